@@ -1,0 +1,1 @@
+"""What an assistant is told before a conversation: pins, profile, timeline and follow-ups."""

@@ -1,0 +1,1 @@
+"""Picking out the sentences that a brief may quote, with no LLM."""
