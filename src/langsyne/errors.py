@@ -4,6 +4,8 @@ LangsyneError
 ├── InvalidInput (a ValueError)
 │   └── LimitExceeded
 ├── EncoderUnavailable
+├── LLMUnavailable
+│   └── UnreadableReply
 └── StoreError
     ├── StoreKeyError
     └── StoreTooNew
@@ -24,6 +26,14 @@ class LimitExceeded(InvalidInput):
 
 class EncoderUnavailable(LangsyneError):
     """The encoder cannot be found, fetched or run. Keyword recall works without it."""
+
+
+class LLMUnavailable(LangsyneError):
+    """The LLM cannot be reached, or refused the request."""
+
+
+class UnreadableReply(LLMUnavailable):
+    """The LLM answered, but not with what was asked for."""
 
 
 class StoreError(LangsyneError):

@@ -1,0 +1,63 @@
+"""One request to an LLM, and its failures in words that are safe to log."""
+
+import threading
+from http import HTTPStatus
+from socket import gaierror
+from ssl import SSLError
+from urllib.parse import urlsplit
+
+from langsyne.errors import LLMUnavailable
+from langsyne.language.llm.replies import Reply
+from langsyne.language.llm.setting import LLM
+
+_IMPORTING = threading.Lock()  # threads that import a circular package together can see it half made
+_ADVICE = {
+    401: "check the API key",
+    403: "check the API key",
+    404: "check the model's name and the URL, which usually ends in /v1",
+}
+
+
+def complete(llm: LLM, system: str, user: str, *, max_tokens: int, as_json: bool = False) -> Reply:
+    """Ask once and wait. Trying again is up to the caller."""
+    try:
+        with _IMPORTING:
+            from langsyne.language.llm import request, threads
+    except ImportError as error:
+        raise LLMUnavailable(f'the LLM {llm.model} needs an extra: pip install "langsyne[llm]"') from error
+    try:
+        return threads.run(lambda: request.ask(llm, system, user, max_tokens, as_json))
+    except LLMUnavailable:
+        raise
+    except Exception as error:  # noqa: BLE001 - the SDKs' errors share no base
+        cause = _cause(llm, error)
+    # Raised out here so as not to carry the SDK's error, which quotes the body, which may quote the prompt or key.
+    server = f" at {urlsplit(llm.url).netloc.rpartition('@')[2]}" if llm.url else ""
+    raise LLMUnavailable(f"the LLM {llm.model}{server} {cause}")
+
+
+def _cause(llm: LLM, error: Exception) -> str:
+    from pydantic_ai.exceptions import ModelConnectionError, ModelTimeoutError
+
+    # A redirect's status is only on the SDK's own error.
+    status = getattr(error, "status_code", None) or getattr(error.__cause__, "status_code", None)
+    if isinstance(status, int) and status >= 300:
+        phrase = next((f" {known.phrase}" for known in HTTPStatus if known == status), "")
+        return f"answered HTTP {status}{phrase}" + (f": {_ADVICE[status]}" if status in _ADVICE else "")
+    if isinstance(error, TimeoutError | ModelTimeoutError):
+        return f"timed out after {llm.timeout:g} s"
+    if isinstance(error, ModelConnectionError):
+        return f"could not be reached: {_connection_fault(error)}"
+    return f"gave something that is not a completion ({type(error).__name__})"
+
+
+def _connection_fault(error: BaseException | None) -> str:
+    faults = {ConnectionRefusedError: "connection refused", gaierror: "unknown host", SSLError: "TLS failed"}
+    for _ in range(16):  # a chain of causes can loop
+        if error is None:
+            break
+        for kind, words in faults.items():
+            if isinstance(error, kind):
+                return words
+        error = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__ or error.__context__
+    return "the connection failed"

@@ -1,0 +1,100 @@
+"""What an LLM said, and finding the answer among its reasoning and prose."""
+
+import json
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from langsyne.errors import UnreadableReply
+
+_CLOSING_TAG = re.compile(r"</think(?:ing)?>")
+# Braces in prose are passed over. Single quotes and comments count, lest an inner object be taken for the whole.
+_OPENING = re.compile(r"""\{(?=\s*+(?:["'/]|\Z))|\[(?=\s*+\{)""")
+_LANDMARK = re.compile(rf"(?P<opens><think(?:ing)?>)|(?P<closes>{_CLOSING_TAG.pattern})|{_OPENING.pattern}")
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|,(?=\s*+[\]}])', re.DOTALL)
+_DEEPEST = 64  # the parser recurses
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`text` is without reasoning. `cut_off` says that the model stopped at its token limit."""
+
+    text: str
+    cut_off: bool
+    input_tokens: int
+    output_tokens: int
+
+
+def json_object(reply: Reply, keys: Collection[str]) -> dict[str, Any]:
+    """The reply's JSON object that has one of `keys`. Of several it is the last, since drafts come first."""
+    if reply.cut_off:
+        raise UnreadableReply("the LLM's reply was cut off at its token limit")
+    text = without_reasoning(reply.text)
+    if not text:
+        raise UnreadableReply("the LLM's reply was empty, or nothing but reasoning")
+    found, position = None, 0
+    while opening := _OPENING.search(text, position):
+        value, end = _json_at(text, opening.start())
+        if end is None:
+            raise UnreadableReply("the LLM's reply was cut off: its JSON never closes")
+        if isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        if isinstance(value, dict) and any(key in value for key in keys):
+            found = value
+        position = end
+    if found is None:
+        raise UnreadableReply(f"the LLM's reply has no JSON object with {' or '.join(sorted(keys))}")
+    return found
+
+
+def without_reasoning(text: str) -> str:
+    """The text outside <think> blocks, or none if one never closes. A tag inside valid JSON is only data."""
+    kept: list[str] = []
+    start = position = 0
+    seen_tag = False
+    while mark := _LANDMARK.search(text, position):
+        if mark["opens"]:
+            closing = _CLOSING_TAG.search(text, mark.end())
+            if closing is None:
+                return ""
+            kept.append(text[start : mark.start()])
+            start = position = closing.end()
+            seen_tag = True
+        elif mark["closes"]:  # some chat templates put the opening tag in the prompt
+            kept.clear()
+            start = position = mark.end()
+            seen_tag = True
+        else:
+            value, end = _json_at(text, mark.start())
+            position = end or len(text)
+            # A half-written draft may run over the end of such reasoning. Going back only once keeps this linear.
+            if value is None and not seen_tag and (closing := _CLOSING_TAG.search(text, mark.start(), position)):
+                position = closing.start()
+    return "".join([*kept, text[start:]]).strip()
+
+
+def _json_at(text: str, start: int) -> tuple[object, int | None]:
+    """The value that opens at `start`, None if it is malformed; and its end, None if it never closes."""
+    pieces = []
+    depth = deepest = 0
+    for token in _TOKEN.finditer(text, start):
+        if token[0] == ",":  # a trailing one
+            pieces.append(text[start : token.start()])
+            start = token.end()
+        elif token[0] in ("{", "["):
+            depth += 1
+            deepest = max(deepest, depth)
+        elif token[0] in ("}", "]"):
+            depth -= 1
+            if depth == 0:
+                pieces.append(text[start : token.end()])
+                return _parsed("".join(pieces)) if deepest <= _DEEPEST else None, token.end()
+    return None, None
+
+
+def _parsed(source: str) -> object:
+    try:
+        return json.loads(source, strict=False)  # models leave line breaks in strings
+    except ValueError:
+        return None

@@ -1,0 +1,44 @@
+"""What is sent to each kind of provider, and the reply that is made of its response."""
+
+import asyncio
+from contextlib import AsyncExitStack
+
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import ModelRequest, SystemPromptPart, TextPart, ThinkingPart, UserPromptPart
+from pydantic_ai.settings import ModelSettings
+
+from langsyne.language.llm.providers import open_model
+from langsyne.language.llm.replies import Reply, without_reasoning
+from langsyne.language.llm.setting import LLM, LOCAL_URLS
+from langsyne.language.sentences import count_tokens
+
+_THINKING_TOKENS = 8_000  # hosted models think out of the same limit, and charge only for what is used
+
+
+async def ask(llm: LLM, system: str, user: str, max_tokens: int, as_json: bool) -> Reply:
+    prompt = ModelRequest([SystemPromptPart(system), UserPromptPart(user)] if system else [UserPromptPart(user)])
+    async with AsyncExitStack() as clients:
+        model = await open_model(llm, clients)
+        async with asyncio.timeout(llm.timeout):  # the SDKs' own starts again with every byte
+            response = await model_request(
+                model, [prompt], model_settings=settings(llm, max_tokens, as_json), instrument=False
+            )
+    text = "".join(part.content for part in response.parts if isinstance(part, TextPart))
+    thoughts = "".join(part.content for part in response.parts if isinstance(part, ThinkingPart))
+    return Reply(
+        without_reasoning(text),
+        cut_off=response.finish_reason == "length",
+        input_tokens=response.usage.input_tokens or count_tokens(system) + count_tokens(user),
+        output_tokens=response.usage.output_tokens or count_tokens(thoughts + text),
+    )
+
+
+def settings(llm: LLM, max_tokens: int, as_json: bool) -> ModelSettings:
+    chosen = ModelSettings(max_tokens=max_tokens, timeout=llm.timeout, max_retries=0)
+    if not llm.url:
+        chosen["max_tokens"] += _THINKING_TOKENS
+    elif llm.provider != "anthropic":  # its API refuses a temperature, as hosted reasoning models do
+        chosen["temperature"] = 0
+    if as_json and llm.provider in LOCAL_URLS:  # other servers may refuse it
+        chosen["extra_body"] = {"response_format": {"type": "json_object"}}
+    return chosen

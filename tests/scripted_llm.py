@@ -1,0 +1,132 @@
+"""The `llm_server` fixture: a server on this machine that speaks OpenAI's and Anthropic's protocols from a script."""
+
+import json
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from langsyne.language.llm import LLM
+
+
+@dataclass
+class _Message:
+    fields: dict
+    finish_reason: str | None
+
+
+class ScriptedLLM:
+    """A reply is one of these, or a function from the prompt's text to one:
+
+    a str, the content; a dict, the content as JSON; an int, an HTTP error; `raw(...)`; bytes, the whole body.
+    """
+
+    def __init__(self):
+        self.requests, self.headers, self.prompts, self.paths = [], [], [], []
+        self.errors = []
+        self._replies = ["{}"]
+        self._lock = threading.Lock()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.scripted = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def llm(self, **options):
+        return LLM(**{"model": "openai:scripted", "base_url": self.url} | options)
+
+    def script(self, *replies):
+        """Replaces what is left of the script. The last reply repeats for ever."""
+        with self._lock:
+            self._replies = list(replies) or ["{}"]
+
+    @staticmethod
+    def raw(content=None, finish_reason="stop", **fields):
+        return _Message({"role": "assistant", "content": content, **fields}, finish_reason)
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def answer(self, path, headers, request):
+        contents = [request.get("system"), *(message["content"] for message in request["messages"])]
+        prompt = "\n\n".join(_text(content) for content in contents if content)
+        with self._lock:
+            self.paths.append(path)
+            self.headers.append({name.lower(): value for name, value in headers.items()})
+            self.prompts.append(prompt)
+            self.requests.append(request)
+            reply = self._replies.pop(0) if len(self._replies) > 1 else self._replies[0]
+        body = {"/v1/chat/completions": _openai_body, "/v1/messages": _anthropic_body}.get(path.partition("?")[0])
+        if body is None:
+            reply = 404
+        if callable(reply):
+            reply = reply(prompt)
+        if isinstance(reply, bytes):
+            return 200, reply
+        if isinstance(reply, int):  # real servers quote the request too, and none of it may reach a log
+            return reply, json.dumps({"error": {"message": f"refused: {prompt} {headers}"}}).encode()
+        if not isinstance(reply, _Message):
+            reply = self.raw(reply if isinstance(reply, str) else json.dumps(reply))
+        return 200, json.dumps({"id": "scripted", "model": request["model"], **body(reply)}).encode()
+
+
+def _text(content):
+    return content if isinstance(content, str) else "\n\n".join(block["text"] for block in content)
+
+
+def _openai_body(reply):
+    """It reports no usage, so tokens are counted from the text."""
+    choice = {"index": 0, "message": reply.fields, "finish_reason": reply.finish_reason}
+    return {"object": "chat.completion", "created": 1, "choices": [choice]}
+
+
+def _anthropic_body(reply):
+    blocks = [{"type": "text", "text": reply.fields["content"] or ""}]
+    if thinking := reply.fields.get("reasoning"):
+        blocks.insert(0, {"type": "thinking", "thinking": thinking, "signature": "scripted"})
+    return {
+        "type": "message",
+        "role": "assistant",
+        "content": blocks,
+        "stop_reason": "max_tokens" if reply.finish_reason == "length" else "end_turn",
+        "usage": {"input_tokens": 0, "output_tokens": 0},
+    }
+
+
+class _Server(ThreadingHTTPServer):
+    """Its threads are daemons, so a reply that is still blocked does not hold up closing."""
+
+    request_queue_size = 64
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        length = int(self.headers["Content-Length"])
+        with suppress(ConnectionError):  # the client gave up, or was killed
+            sent = self.rfile.read(length)
+            if len(sent) < length:
+                return
+            try:
+                status, body = self.server.scripted.answer(self.path, self.headers, json.loads(sent))
+            except Exception as error:  # noqa: BLE001 - the fixture raises it, or it would pass for an outage
+                self.server.scripted.errors.append(error)
+                status, body = 500, b"{}"
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def llm_server():
+    server = ScriptedLLM()
+    yield server
+    server.close()
+    if server.errors:
+        raise server.errors[0]
