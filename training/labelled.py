@@ -20,8 +20,12 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
+def by_digest(data: Path) -> dict[str, str]:
+    return {digest(text): text for text in _messages(data)}
+
+
 def examples(data: Path) -> dict[str, Example]:
-    texts = {digest(text): text for text in _messages(data)}
+    texts = by_digest(data)
     labelled = (line.split() for _, line in markup.lines(LABELS))
     return {key: list(_pieces(texts[key], marks)) for key, *marks in labelled if key in texts}
 

@@ -4,42 +4,31 @@ Needs the `train` dependency group. A few examples in a hundred are held out, an
 """
 
 import argparse
-import io
 import random
-import warnings
 import zlib
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from torch import Tensor, nn
 
 from langsyne.facts.reading.heads import WEIGHTS_FILE
-from langsyne.facts.reading.inputs import ENDINGS, SHAPES, Words, symbols_of, words_of
+from langsyne.facts.reading.inputs import ENDINGS, SHAPES, words_of
 from langsyne.facts.reading.labels import ATTRIBUTES, MODES, TAGS
 from langsyne.language.encoder import PASSAGE_TOKENS, Encoder
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
 from training import labelled, markup
 from training.augmenting import Augmenter
+from training.networks import BATCH_WORDS, Sample, batches, export, vocabulary_of
 
 SEED = 0
 VARIATIONS = 3
 SHORT = 70  # characters; such examples cost little and teach the frames, so they get twice the variations
-BATCH_WORDS = 700
 WIDTH = 128
 IGNORED = -100
 OUTPUTS = {"tags": len(TAGS), "attributes": len(ATTRIBUTES), "modes": len(MODES), "subjects": 2}
-
-
-@dataclass(frozen=True)
-class Sample:
-    words: Words
-    labels: np.ndarray
 
 
 class Tagger(nn.Module):
@@ -72,25 +61,7 @@ def sample(example: markup.Example, encoder: Encoder) -> Sample:
         labels[word, 0] = TAGS.index(piece.tag) + (piece.tag != "plain" and word > 0 and owners[word - 1] == owner)
         if piece.tag == "value":
             labels[word, 1:] = ATTRIBUTES.index(piece.attribute), MODES.index(piece.mode), piece.of_another
-    return Sample(words._replace(vectors=words.vectors.astype(np.float16)), labels)
-
-
-def batches(samples: list[Sample], vocabulary: dict[str, int]) -> Iterator[tuple[Tensor, ...]]:
-    """Of equal lengths, so that nothing is padded."""
-    by_length: dict[int, list[Sample]] = {}
-    for each in random.sample(samples, len(samples)):
-        by_length.setdefault(len(each.labels), []).append(each)
-    groups = [
-        alike[start : start + size]
-        for length, alike in by_length.items()
-        for size in [min(BATCH_WORDS // length, 64)]
-        for start in range(0, len(alike), size)
-    ]
-    for group in random.sample(groups, len(groups)):
-        parts = (
-            (each.words.vectors.astype(np.float32), symbols_of(each.words, vocabulary), each.labels) for each in group
-        )
-        yield tuple(torch.from_numpy(np.stack(part)) for part in zip(*parts, strict=True))
+    return Sample.of(words, labels)
 
 
 def score(tagger: Tagger, samples: list[Sample], vocabulary: dict[str, int]) -> str:
@@ -127,27 +98,6 @@ def train(tagger: Tagger, samples: list[Sample], checks: list[Sample], vocabular
         print(f"pass {number}: {score(tagger, checks, vocabulary)}", flush=True)
 
 
-def export(tagger: Tagger, vocabulary: dict[str, int], encoder: Encoder, file: Path) -> None:
-    inputs = {"vectors": torch.zeros(1, 5, encoder.dimensions), "symbols": torch.zeros(1, 5, 3, dtype=torch.int64)}
-    lengths = {name: {1: "words"} for name in [*inputs, *OUTPUTS]}
-    graph = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        names = {"input_names": list(inputs), "output_names": list(OUTPUTS)}
-        torch.onnx.export(
-            tagger.eval(), tuple(inputs.values()), graph, dynamic_axes=lengths, dynamo=False, opset_version=17, **names
-        )
-    model = onnx.load_from_string(graph.getvalue())
-    for weights in model.graph.initializer:
-        if weights.data_type == onnx.TensorProto.FLOAT:  # stored at half precision, widened on loading
-            name = weights.name
-            weights.CopyFrom(
-                onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(weights).astype(np.float16), f"{name}.half")
-            )
-            model.graph.node.insert(0, onnx.helper.make_node("Cast", [weights.name], [name], to=onnx.TensorProto.FLOAT))
-    onnx.helper.set_model_props(model, {"vocabulary": " ".join(vocabulary), "encoder": encoder.identity})
-    onnx.save(model, file)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public sets")
@@ -164,8 +114,7 @@ def main() -> None:
     encoder, augmenter = EncoderSource(DEFAULT_ENCODER).fetch(), Augmenter(examples, SEED)
     real = labelled.examples(args.data)
     samples = [sample(example, encoder) for example in (*examples, *(real[key] for key in real if key >= "08"))]
-    counts = Counter(word for each in samples for word in each.words.spellings)
-    vocabulary = {word: n for n, word in enumerate(sorted(word for word in counts if counts[word] >= 15), 1)}
+    vocabulary = vocabulary_of(samples, least=15)
     short = [example for example in examples if sum(len(piece.text) for piece in example) <= SHORT]
     samples += [sample(augmenter.vary(example), encoder) for example in (examples + short) * VARIATIONS]
     checks = [sample(markup.parse(line), encoder) for line in sorted(held_out)]
@@ -173,7 +122,7 @@ def main() -> None:
 
     tagger = Tagger(encoder.dimensions, len(vocabulary))
     train(tagger, samples, checks, vocabulary, args.passes)
-    export(tagger, vocabulary, encoder, args.output)
+    export(tagger, vocabulary, encoder, args.output, dict.fromkeys(OUTPUTS, True))
 
 
 if __name__ == "__main__":

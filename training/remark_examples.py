@@ -3,27 +3,50 @@
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from langsyne.brief.noticing.kinds import KINDS, LABELS
+from langsyne.language.sentences import Span
+from training.labelled import by_digest
 from training.markup import lines
 
 FOLDER = Path(__file__).with_name("remarks")
+REAL_LABELS = Path(__file__).with_name("remark_labels.txt")
 
 
-def labels(written: str) -> frozenset[str]:
-    given = frozenset(written.split())
+class Example(NamedTuple):
+    text: str
+    span: Span
+    """The clause that is labelled."""
+    labels: frozenset[str]
+
+
+def written() -> list[Example]:
+    return [parse(line) for line in sorted({line for file in FOLDER.glob("*.txt") for _, line in lines(file)})]
+
+
+def real(data: Path) -> list[Example]:
+    """Clauses from LongMemEval (MIT) and Memora (Apache-2.0), none of them from a held-out history."""
+    texts, marks = by_digest(data), (line.split(maxsplit=3) for _, line in lines(REAL_LABELS))
+    return [
+        Example(texts[key], (int(start), int(end)), labels(given)) for key, start, end, given in marks if key in texts
+    ]
+
+
+def labels(marks: str) -> frozenset[str]:
+    given = frozenset(marks.split())
     if given == {"none"}:
         return frozenset()
     if given.isdisjoint(KINDS) or not given.issubset(LABELS):
-        raise ValueError(f"cannot read the labels {written!r}")
+        raise ValueError(f"cannot read the labels {marks!r}")
     return given
 
 
-def parse(line: str) -> tuple[str, frozenset[str]]:
-    written, _, text = line.partition(" | ")
+def parse(line: str) -> Example:
+    marks, _, text = line.partition(" | ")
     if not text.strip():
         raise ValueError("a line is LABELS | TEXT")
-    return text.strip(), labels(written)
+    return Example(text, (0, len(text)), labels(marks))
 
 
 def main() -> int:
@@ -32,7 +55,7 @@ def main() -> int:
     for file in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(FOLDER.glob("*.txt")):
         for number, line in lines(file):
             try:
-                counts.update(["lines", *(parse(line)[1] or ["none"])])
+                counts.update(["lines", *(parse(line).labels or ["none"])])
             except ValueError as error:
                 print(f"{file}:{number}: {error}")
                 faults += 1

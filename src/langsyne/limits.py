@@ -12,6 +12,9 @@ RECALL_ITEMS = 1_000
 SCOPE_CHARACTERS = 200  # account, assistant and person must fit one PostgreSQL index entry together
 NAME_CHARACTERS = 500
 ALIASES = 100
+TOPICS = 50
+PINS = 200
+PIN_CHARACTERS = 20_000
 
 
 def enforce(what: str, size: int, limit: int, unit: str = "characters") -> None:

@@ -8,13 +8,18 @@ from zoneinfo import ZoneInfo
 
 from langsyne import limits
 from langsyne.aio import Awaitables
+from langsyne.brief.editing import PREFIXES
+from langsyne.brief.operations import BUDGET
+from langsyne.brief.results import Brief, FollowUp
 from langsyne.facts.results import Entity, Fact
-from langsyne.journal import checks, exporting, forgetting, memories, restoring, settings, shapes, writing
+from langsyne.journal import checks, exporting, forgetting, memories, pins, restoring, settings, shapes, writing
+from langsyne.journal.audit import AuditEntry
 from langsyne.journal.checks import When
 from langsyne.journal.directives import Directive
 from langsyne.journal.forgetting import Selection
 from langsyne.journal.memories import Scope
 from langsyne.journal.messages import Message, in_order
+from langsyne.journal.pins import Pin
 from langsyne.journal.settings import UNCHANGED, Settings, Unchanged
 from langsyne.recall.request import Request
 from langsyne.recall.results import Explanation, Recall
@@ -138,12 +143,46 @@ class Memory:
         """
         filters = {"as_of": as_of, "since": since, "until": until, "app": app, "speaker": speaker, "where": where}
         request = Request.checked(query, now=now, limit=limit, budget=budget, **filters)
-        return self._runtime.recaller.answer(self._scope, request).recall
+        return self._runtime.recaller.recall(self._scope, request)
 
     def why(self, query: str, message_id: str, **options: Any) -> Explanation:
-        """Say where a message stopped on its way to being evidence. It takes the options of `recall`."""
+        """Say where a message stopped on its way to being evidence, and into the brief. It takes `recall`'s options."""
         request = dataclasses.replace(Request.checked(query, **options), explain=checks.name("message_id", message_id))
-        return self._runtime.recaller.why(self._scope, request)
+        brief, trail = self._runtime.briefs.standing(self._scope, message_id, request.now)
+        return dataclasses.replace(self._runtime.recaller.why(self._scope, request), brief=brief, trail=trail)
+
+    def brief(self, *, now: When | None = None, budget: int = BUDGET) -> Brief:
+        """What the assistant should know as a conversation begins: pins, Profile, Timeline and follow-ups.
+
+        Args:
+            now: Its date, in the person's time zone, decides what is due and how finely the past is told.
+            budget: The most tokens in the text.
+        """
+        return self._runtime.briefs.brief(
+            self._scope, checks.optional_moment("now", now), checks.count("budget", budget)
+        )
+
+    def follow_ups(self, *, now: When | None = None) -> list[FollowUp]:
+        """What is worth raising now, the most pressing first. Reading them changes nothing."""
+        return self._runtime.briefs.follow_ups(self._scope, checks.optional_moment("now", now))
+
+    def acknowledge(self, id: str) -> None:
+        """Record that a follow-up was raised. It returns only if it is rescheduled."""
+        self._runtime.brief_editing.acknowledge(self._scope, checks.name("id", id))
+
+    def pin(self, text: str, *, key: str | None = None) -> str:
+        """Put text at the top of every brief, and return its id. It replaces the pin that has the same key."""
+        return pins.put(self._journal, self._scope, pins.checked(text, key, self._journal.clock()))
+
+    def pins(self) -> list[Pin]:
+        """Every pin, in order, whether or not a brief has room for it."""
+        with self._runtime.database.read() as connection:
+            memory = memories.find(connection, self._scope)
+            return pins.of_memory(connection, memory.id) if memory else []
+
+    def audit(self, id: str | None = None) -> list[AuditEntry]:
+        """What was captured, changed, dropped and rejected, oldest first: all, or of one item or message."""
+        return self._runtime.briefs.audit(self._scope, checks.optional_name("id", id))
 
     def facts(self, *, as_of: When | None = None, history: bool = False) -> list[Fact]:
         """What holds now or held at `as_of`, in the order first said. `history` adds the replaced and retracted."""
@@ -151,12 +190,17 @@ class Memory:
         return self._runtime.facts.facts(self._scope, moment, history=history)
 
     def correct(self, id: str, text: str) -> str:
-        """Retract a fact for the value in `text`: "Cedar", or "I work at Cedar". Returns the correction's id.
+        """Put a fact, a pin or an item of the brief right. Returns the correction's id, or the pin's.
 
-        Text with no value for it ("That is wrong") only retracts. Forgetting the correction undoes it.
+        A fact is retracted for the value in `text`: "Cedar", or "I work at Cedar". Text with no value for it ("That is
+        wrong") only retracts. Anything else takes `text` as its new wording. Forgetting a correction undoes it.
         """
         correction = checks.name("the correction", text, limits.QUERY_CHARACTERS)
-        message_id = self._runtime.facts.correct(self._scope, checks.name("id", id), correction)
+        if pin := next((pin for pin in self.pins() if pin.id == id), None):
+            reworded = pins.checked(correction, pin.key, self._journal.clock())
+            return pins.put(self._journal, self._scope, dataclasses.replace(reworded, id=id))
+        editor = self._runtime.brief_editing if checks.name("id", id).startswith(PREFIXES) else self._runtime.facts
+        message_id = editor.correct(self._scope, id, correction)
         self._runtime.worker.wake()
         return message_id
 
@@ -184,7 +228,8 @@ class Memory:
         """Delete the messages that meet every condition given, and return how many there were.
 
         They are gone from every result at once, and from the files once settled. Adding them again does nothing.
-        Given a fact's id, the fact goes and is not learned again, but the messages that it was read from stay.
+        Given the id of a fact or of an item of the brief, that goes and is not learned again, but its messages stay.
+        A pin's id deletes the pin.
         """
         selection = Selection(
             id=checks.optional_name("id", id),
@@ -195,7 +240,10 @@ class Memory:
         )
         forgotten = forgetting.forget(self._journal, self._scope, selection)
         if id and not forgotten and selection == Selection(id):
-            return self._runtime.facts.forget(self._scope, id)
+            if id.startswith(pins.PREFIX):
+                return pins.forget(self._journal, self._scope, id)
+            editor = self._runtime.brief_editing if id.startswith(PREFIXES) else self._runtime.facts
+            return editor.forget(self._scope, id)
         return forgotten
 
     def erase(self) -> int:
@@ -211,6 +259,7 @@ class Memory:
         return restoring.restore(self._journal, self._scope, records)
 
     def rebuild(self) -> None:
-        """Derive the index and the facts again from the journal. Keywords return at once, the rest once settled."""
-        writing.rebuild(self._journal, self._scope)
+        """Derive everything again from the journal. Keywords return at once, the rest once settled."""
+        with self._runtime.database.write() as connection:
+            writing.rebuild(self._journal, connection, self._scope)
         self._runtime.worker.wake()

@@ -4,13 +4,20 @@ import os
 from datetime import UTC, datetime
 from typing import Literal
 
+from langsyne.brief.consolidating import Consolidator
+from langsyne.brief.editing import BriefEditing
+from langsyne.brief.noticing.writer import RemarkWriter
+from langsyne.brief.operations import BriefOperations
+from langsyne.brief.upkeep import Upkeep
+from langsyne.brief.views import Views
 from langsyne.facts.feature import Facts
 from langsyne.facts.operations import FactOperations
 from langsyne.facts.reading.local import LocalReader
 from langsyne.facts.rows import ClaimWriter
+from langsyne.facts.topics import Screen
 from langsyne.journal import checks, forgetting, retention
-from langsyne.journal.core import Journal
-from langsyne.journal.following import LEARN, Learning
+from langsyne.journal.core import CONSOLIDATE, LEARN, Journal
+from langsyne.journal.following import Follower, Learning
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
 from langsyne.recall.recaller import Recaller
 from langsyne.search.feature import Search
@@ -34,12 +41,21 @@ class Runtime:
         self.journal = Journal(self.database, self.jobs, now, [search, facts])
         self.recaller = Recaller(self.journal, search.indexes, facts.ledgers, self.encoder)
         self.facts = FactOperations(self.journal, facts.ledgers, reader)
-        kinds = [forgetting.purge_job(self.journal), retention.job(self.journal)]
-        if self.encoder is None or reader is None:
-            self.worker = Worker(self.jobs, kinds, prepare=lambda: None)
-        else:
-            learning = Learning(self.journal, [Vectoriser(self.encoder), ClaimWriter(reader)])
-            self.worker = Worker(self.jobs, [*kinds, JobKind(LEARN, learning.step)], learning.notice_changes)
+        consolidator = Consolidator(self.journal, facts.ledgers, reader)
+        views = Views(self.journal, consolidator)
+        upkeep = Upkeep(self.journal, consolidator, views)
+        self.journal.features.append(upkeep)
+        self.briefs = BriefOperations(self.journal, views)
+        self.brief_editing = BriefEditing(self.journal, consolidator, views)
+
+        kinds, preparations = [forgetting.purge_job(self.journal), retention.job(self.journal)], []
+        screen, after_learning = Screen(reader), [CONSOLIDATE]
+        if self.encoder and reader:
+            followers: list[Follower] = [Vectoriser(self.encoder), ClaimWriter(reader), RemarkWriter(reader)]
+            learning = Learning(self.journal, followers, screen, after_learning)
+            kinds += [JobKind(LEARN, learning.step), upkeep.job]
+            preparations.append(learning.notice_changes)
+        self.worker = Worker(self.jobs, kinds, preparations)
 
     def close(self) -> None:
         self.worker.stop()

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -97,10 +98,21 @@ class Store:
         role: str | Unchanged | None = UNCHANGED,
         persona: str | Unchanged | None = UNCHANGED,
         outreach: bool | Unchanged = UNCHANGED,
+        never_learn: Iterable[str] | Unchanged = UNCHANGED,
+        reads_default: bool | Unchanged = UNCHANGED,
     ) -> Assistant:
-        """Define an assistant, or change the fields given, and return it."""
+        """Define an assistant, or change the fields given, and return it.
+
+        Args:
+            role: What it is there to do. It decides what its briefs keep.
+            persona: How it presents itself.
+            outreach: Whether it may speak first.
+            never_learn: Topics, such as "health", that yield no fact and reach neither its briefs nor an LLM.
+            reads_default: Whether its recall and its Profile also draw on the same person's default memory.
+        """
         given = {"role": role, "persona": persona, "outreach": outreach}
-        return assistants.define(self._runtime.database, self.account, name, given)
+        access = {"never_learn": never_learn, "reads_default": reads_default}
+        return assistants.define(self._runtime.journal, self.account, name, given | access)
 
     def erase(self, person: str) -> int:
         """Delete a person's memories with every assistant. Returns how many messages they held."""

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from langsyne.facts import attributes
 from langsyne.facts.entities import Being
 from langsyne.facts.references import Assertion
 from langsyne.facts.values import Gist, gist
+from langsyne.language.english import is_foreign
 
 State = Literal["current", "planned", "superseded", "conflicted", "retracted"]
 
@@ -38,6 +40,16 @@ class Belief:
     @property
     def gist(self) -> Gist:
         return gist(self.value)
+
+    @property
+    def phrase(self) -> str:
+        return attributes.phrase(self.attribute, self.key, self.value, self.negated)
+
+    @property
+    def foreign_words(self) -> str | None:
+        """Its own words, if they are not English as `phrase` is."""
+        claim = self.sources[0].claim
+        return claim.quote if claim.by_llm and is_foreign(claim.quote) else None
 
     @property
     def last_said(self) -> datetime:

@@ -31,6 +31,7 @@ class Claim:
     """What an open attribute is about: "locker number"."""
     period: tuple[datetime, datetime] | None = None
     """The time that it names."""
+    by_llm: bool = False
 
 
 class Reader(Protocol):

@@ -1,16 +1,13 @@
 """How facts follow the journal."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from datetime import datetime
-from typing import Any
 
 from sqlalchemy import Connection
 
 from langsyne.facts import loading, results, rows
 from langsyne.facts.loading import LedgerCache
 from langsyne.journal import directives
-from langsyne.journal.core import Entry, Record
+from langsyne.journal.core import Entry, Record, as_record
 from langsyne.journal.memories import MemoryRow
 from langsyne.storage.jobs import Clock
 from langsyne.storage.schema import claims
@@ -32,19 +29,7 @@ class Facts:
     def export(self, connection: Connection, memory: MemoryRow, ids: Mapping[int, str] | None) -> list[Record]:
         if ids is None:
             with self.ledgers.current(connection, memory) as ledger:
-                return [_record("fact", asdict(fact)) for fact in results.facts_of(ledger, self._clock(), history=True)]
+                return [as_record("fact", fact) for fact in results.facts_of(ledger, self._clock(), history=True)]
         given = directives.of_memory(connection, memory, anchored=True)
         stated = loading.without_unlearned(rows.read_claims(connection, memory, claims.c.seq.in_(ids)), given)
-        return [_record("claim", {"message_id": origin.message_id, **asdict(claim)}) for claim, origin in stated]
-
-
-def _record(kind: str, fields: dict[str, Any]) -> Record:
-    return {"type": kind, **_plain(fields)}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value.isoformat() if isinstance(value, datetime) else value
+        return [as_record("claim", claim, message_id=origin.message_id) for claim, origin in stated]

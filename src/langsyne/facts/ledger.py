@@ -42,6 +42,7 @@ class Ledger:
         self.settings = settings
         self.directed = {anchor.message_id for directive in directives for anchor in directive.anchors}
         self._references = References()
+        self.games = self._references.games
         self._latest: tuple[datetime, int] | None = None
         self._corrections: dict[str, list[Correction]] = {}
         for correction in corrections:

@@ -11,11 +11,12 @@ from sqlalchemy import Connection, func, select
 from langsyne.facts import rows
 from langsyne.facts.claims import ANSWER, Claim
 from langsyne.facts.ledger import Correction, Ledger, Stated
-from langsyne.journal import directives
+from langsyne.journal import directives, readings
 from langsyne.journal.directives import Anchor, Directive
 from langsyne.journal.following import mark_of
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
+from langsyne.language.sentences import overlap
 from langsyne.storage.schema import claims, from_micros, messages
 
 _CACHE_ASSERTIONS = 100_000
@@ -73,22 +74,20 @@ class LedgerCache:
 
 def load(connection: Connection, memory: MemoryRow) -> Ledger:
     given = directives.of_memory(connection, memory, anchored=True)
-    stated = without_unlearned(rows.read_claims(connection, memory), given)
+    stated = without_unlearned(rows.with_proposed(connection, memory, rows.read_claims(connection, memory)), given)
     corrections = [_correction(connection, memory, each) for each in given if each.kind == "correct"]
     values = [each.anchors[1] for each in given if each.kind == "correct"]
     return Ledger([each for each in stated if not _under_any(values, each)], memory.settings, given, corrections)
 
 
 def without_unlearned(stated: list[Stated], given: Sequence[Directive]) -> list[Stated]:
-    unlearned = [each.anchors[0] for each in given if each.kind == "unlearn"]
+    unlearned = [each.anchors[0] for each in given if each.kind in ("unlearn", "reword")]
     return [each for each in stated if not _under_any(unlearned, each)]
 
 
 def _under_any(anchors: Sequence[Anchor], stated: Stated) -> bool:
     claim, origin = stated
-    return any(
-        id_ == origin.message_id and start < claim.span[1] and claim.span[0] < end for id_, start, end in anchors
-    )
+    return any(id_ == origin.message_id and overlap((start, end), claim.span) for id_, start, end in anchors)
 
 
 def _correction(connection: Connection, memory: MemoryRow, directive: Directive) -> Correction:
@@ -108,12 +107,14 @@ def _correction(connection: Connection, memory: MemoryRow, directive: Directive)
 
 
 def _caught_up(ledger: Ledger, connection: Connection, memory: MemoryRow, after: int, through: int) -> bool:
-    """Append what has been read since, unless it belongs further back or a directive is about it."""
+    """Append what has been read since, unless it belongs further back or a directive or a reading is about it."""
     if through <= after:
         return through == after
     since = select(func.min(messages.c.said_at)).where(messages.c.memory_id == memory.id, messages.c.seq > after)
     earliest = connection.scalar(since)
     if earliest is not None and not ledger.precedes(from_micros(earliest)):
+        return False
+    if readings.any_after(connection, memory, after):
         return False
     stated = rows.read_claims(connection, memory, claims.c.seq > after)
     return not any(origin.message_id in ledger.directed for _, origin in stated) and ledger.append(stated)

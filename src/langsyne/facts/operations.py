@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from datetime import datetime
 
 from langsyne.errors import EncoderUnavailable, InvalidInput
@@ -16,9 +15,10 @@ from langsyne.facts.loading import LedgerCache
 from langsyne.facts.reading.labels import KEYED
 from langsyne.facts.references import Assertion
 from langsyne.facts.results import Entity, Fact
-from langsyne.journal import memories, shapes, writing
+from langsyne.journal import memories, writing
 from langsyne.journal.core import Journal
 from langsyne.journal.directives import Anchor, Directive
+from langsyne.journal.following import plainly
 from langsyne.journal.memories import Scope
 from langsyne.journal.messages import Message
 from langsyne.journal.settings import Settings
@@ -51,7 +51,7 @@ class FactOperations:
         """Its messages stay, but the words that it was read from are not read again."""
         with self._ledger(scope) as ledger:
             belief = _belief(ledger, fact_id)
-            anchors = [_anchor(said.overrules or said) for said in belief.sources] if belief else []
+            anchors = anchors_of(belief) if belief else []
         now = self._journal.clock()
         writing.direct(self._journal, scope, [Directive("unlearn", now, (anchor,)) for anchor in anchors])
         return int(belief is not None)
@@ -60,13 +60,12 @@ class FactOperations:
         with self._ledger(scope) as ledger:
             if (belief := _belief(ledger, fact_id)) is None:
                 raise InvalidInput(f"there is no fact with the id {fact_id!r}")
-            wrong = [_anchor(said.overrules or said) for said in belief.sources]
+            wrong = anchors_of(belief)
             attribute, settings = belief.attribute, ledger.settings
-        draft = shapes.draft({"role": "note", "name": "correction", "content": text}, {})
-        message = writing.preview(draft, settings, self._journal.clock())
+        draft, message = writing.correction(text, settings, self._journal.clock())
         right = Anchor(message.id, *self._value_in(message, attribute))
         given = [Directive("correct", message.recorded_at, (anchor, right)) for anchor in dict.fromkeys(wrong)]
-        writing.add(self._journal, scope, [replace(draft, id=message.id)], given=given)
+        writing.add(self._journal, scope, [draft], given=given)
         return message.id
 
     def merge(self, scope: Scope, entity: str, other: str) -> None:
@@ -89,7 +88,7 @@ class FactOperations:
         read = []
         if self._reader:
             with suppress(EncoderUnavailable):
-                read = self._reader.read(message, lambda encoder, text, tokens: encoder.encode(text, max_tokens=tokens))
+                read = self._reader.read(message, plainly)
         stated = [claim for claim in read if claim.mode in ("holds", "new", "fix", "soon") and claim.value]
         fitting = [
             claim
@@ -136,6 +135,10 @@ def _entity(ledger: Ledger, id_or_name: str) -> _Mentions:
     if len(found) != 1:
         raise InvalidInput(f"{id_or_name!r} names {len(found) or 'no'} entities; give an id from entities()")
     return found[0]
+
+
+def anchors_of(belief: Belief) -> list[Anchor]:
+    return [_anchor(said.overrules or said) for said in belief.sources]
 
 
 def _anchor(said: Assertion) -> Anchor:

@@ -58,12 +58,28 @@ class Assertion:
         return (self.overrules or self).origin.at
 
 
+@dataclass(slots=True)
+class Game:
+    """A stretch of role-play. Each end is a time and a position."""
+
+    player: tuple[str | None, str]
+    start: tuple[datetime, int]
+    end: tuple[datetime, int]
+
+    def holds(self, origin: Origin) -> bool:
+        return (
+            self.player == (origin.conversation, origin.source)
+            and self.start <= (origin.at, origin.position) < self.end
+        )
+
+
 class References:
     """Feed it claims in the order that they were said."""
 
     def __init__(self) -> None:
         self._recent: deque[Assertion] = deque(maxlen=_REMEMBERED)
-        self._games: dict[tuple[str | None, str], datetime] = {}
+        self.games: list[Game] = []
+        self._latest_games: dict[tuple[str | None, str], Game] = {}
 
     def resolve(self, claim: Claim, origin: Origin) -> Assertion | None:
         """None for a claim that asserts nothing by itself, or whose meaning cannot be found."""
@@ -92,13 +108,15 @@ class References:
         return None if claim.mode == "asks" else found
 
     def _is_in_a_game(self, claim: Claim, origin: Origin) -> bool:
-        player = origin.conversation, origin.source
+        player, moment = (origin.conversation, origin.source), (origin.at, origin.position)
+        game = self._latest_games.get(player)
         if claim.attribute != GAME:
-            return player in self._games and origin.at - self._games[player] < _LONGEST_GAME
+            return game is not None and game.holds(origin)
+        if game:
+            game.end = min(game.end, moment)
         if claim.mode == "new":
-            self._games[player] = origin.at
-        else:
-            self._games.pop(player, None)
+            self._latest_games[player] = Game(player, moment, (origin.at + _LONGEST_GAME, 0))
+            self.games.append(self._latest_games[player])
         return True
 
     def _before(self, origin: Origin) -> Iterator[Assertion]:

@@ -50,7 +50,7 @@ def fact_of(ledger: Ledger, belief: Belief, at: datetime) -> Fact:
     sources = {said.origin.message_id: said for said in reversed(belief.sources)}
     return Fact(
         id=belief.id,
-        text=f"{subject} {attributes.phrase(belief.attribute, belief.key, belief.value, belief.negated)}",
+        text=belief.foreign_words or f"{subject} {belief.phrase}",
         kind=attributes.ATTRIBUTES[belief.attribute].kind,
         subject=subject,
         attribute=slots.name(belief),

@@ -1,17 +1,23 @@
 """Claims in the database: written by the reader in the background, and read back with their messages' details."""
 
+from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, case, func, or_, select, tuple_
 
-from langsyne.facts.claims import ANSWER, Claim, Reader
+from langsyne.facts.attributes import ATTRIBUTES
+from langsyne.facts.claims import ANSWER, GAME, MENTION, Claim, Reader
 from langsyne.facts.entities import PERSON
 from langsyne.facts.ledger import Stated
+from langsyne.facts.reading.labels import MODES
 from langsyne.facts.references import Origin
+from langsyne.journal import readings
 from langsyne.journal.following import Encode
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
+from langsyne.journal.readings import Finding
+from langsyne.language.sentences import Span, overlap
 from langsyne.storage.database import AnyRow
 from langsyne.storage.schema import claims, from_micros, messages, to_micros
 
@@ -22,6 +28,7 @@ _FRAGMENT = 30  # characters; a sentence this short may be the answer to the mes
 class ClaimWriter:
     name = FOLLOWER
     tables = (claims,)
+    learns = True
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
@@ -35,6 +42,7 @@ class ClaimWriter:
 
 def _row(number: int, claim: Claim) -> dict[str, Any]:
     row: dict[str, Any] = asdict(claim) | {"number": number}
+    del row["by_llm"]
     row["value_start"], row["value_end"] = row.pop("span")
     row["period_start"], row["period_end"] = map(to_micros, period) if (period := row.pop("period")) else (None, None)
     return row
@@ -51,14 +59,15 @@ _LATEST_BEFORE = (
     .order_by(_earlier.c.said_at.desc(), _earlier.c.position.desc())
     .limit(1)
 )
-_PREVIOUS = case(  # two queries, because PostgreSQL uses no index for IS NOT DISTINCT FROM
+PREVIOUS = case(  # two queries, because PostgreSQL uses no index for IS NOT DISTINCT FROM
     (messages.c.conversation.is_(None), _LATEST_BEFORE.where(_earlier.c.conversation.is_(None)).scalar_subquery()),
     else_=_LATEST_BEFORE.where(_earlier.c.conversation == messages.c.conversation).scalar_subquery(),
 )
+ORIGIN = messages.c["id", "said_at", "utc_offset", "position", "conversation", "role", "name"]
 _STATED = select(
     claims,
-    *messages.c["id", "said_at", "utc_offset", "position", "conversation", "role", "name"],
-    case((or_(claims.c.attribute == ANSWER, func.length(claims.c.quote) <= _FRAGMENT), _PREVIOUS)).label("follows"),
+    *ORIGIN,
+    case((or_(claims.c.attribute == ANSWER, func.length(claims.c.quote) <= _FRAGMENT), PREVIOUS)).label("follows"),
 ).join_from(claims, messages)
 
 
@@ -67,6 +76,29 @@ def read_claims(connection: Connection, memory: MemoryRow, *conditions: ColumnEl
         _STATED.where(claims.c.memory_id == memory.id, *conditions).order_by(claims.c.seq, claims.c.number)
     )
     return [(_claim(row), origin_of(row, memory, row.follows)) for row in rows]
+
+
+def with_proposed(connection: Connection, memory: MemoryRow, stated: list[Stated]) -> list[Stated]:
+    """Adds the claims that an LLM found. Where the local reader claimed the same words, its claim stands."""
+    proposed = [
+        (_proposed(finding), origin_of(row, memory))
+        for row, finding in readings.findings(connection, memory, ORIGIN)
+        if finding.kind == "claim" and finding.label in ATTRIBUTES and finding.mode in MODES
+    ]
+    taken: dict[int, list[Span]] = defaultdict(list)
+    for claim, origin in stated if proposed else ():
+        if claim.attribute not in (MENTION, ANSWER, GAME):
+            taken[origin.seq].append(claim.span)
+    return stated + [
+        (claim, origin)
+        for claim, origin in proposed
+        if not any(overlap(claim.span, span) for span in taken[origin.seq])
+    ]
+
+
+def _proposed(finding: Finding) -> Claim:
+    same = ("span", "quote", "quote_start", "mode", "subject", "key", "period")
+    return Claim(finding.label, finding.text, by_llm=True, **{name: getattr(finding, name) for name in same})
 
 
 def _claim(row: AnyRow) -> Claim:

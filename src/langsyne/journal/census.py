@@ -4,6 +4,7 @@ from sqlalchemy import ColumnElement, Connection, and_, case, func, select
 
 from langsyne import limits
 from langsyne.journal import checks
+from langsyne.journal.core import READ
 from langsyne.journal.memories import Scope
 from langsyne.storage.schema import memories, messages, progress, store_settings
 
@@ -14,6 +15,10 @@ def of_account(account: str) -> ColumnElement[bool]:
 
 def of_person(account: str, person: str) -> ColumnElement[bool]:
     return and_(of_account(account), memories.c.person == checks.name("person", person, limits.SCOPE_CHARACTERS))
+
+
+def of_assistant(account: str, assistant: str) -> ColumnElement[bool]:
+    return and_(of_account(account), memories.c.assistant == assistant)
 
 
 def scopes(connection: Connection, which: ColumnElement[bool]) -> list[Scope]:
@@ -28,7 +33,7 @@ def count_memories(connection: Connection, which: ColumnElement[bool]) -> int:
 def count_messages(connection: Connection, which: ColumnElement[bool]) -> tuple[int, int]:
     """How many there are, and how many of them the encoder has yet to read."""
     current = select(store_settings.c.value).where(store_settings.c.name == progress.c.follower).scalar_subquery()
-    own = progress.c.memory_id == memories.c.id
+    own = and_(progress.c.memory_id == memories.c.id, progress.c.follower != READ)
     through = (
         select(func.coalesce(func.min(case((progress.c.version == current, progress.c.through), else_=0)), 0))
         .where(own)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import Any
 
@@ -39,6 +39,22 @@ def name(what: str, value: object, limit: int = limits.NAME_CHARACTERS) -> str:
 
 def optional_name(what: str, value: object) -> str | None:
     return None if value is None else name(what, value)
+
+
+def names(what: str, each: str, value: object, limit: int) -> list[str]:
+    """One name, or several, without repeats."""
+    given = [value] if isinstance(value, str) else value or ()
+    if not isinstance(given, Iterable):
+        raise InvalidInput(f"{what} must be a list of names")
+    found = [name(each, item) for item in given]
+    limits.enforce(f"the list of {what}", len(found), limit, "names")
+    return list(dict.fromkeys(found))
+
+
+def flag(what: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InvalidInput(f"{what} must be True or False")
+    return value
 
 
 def count(what: str, value: object) -> int:

@@ -1,7 +1,8 @@
 """What every journal operation works with, and how a feature hooks into them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import date
 from typing import Any, Protocol
 
 from sqlalchemy import Connection, Table
@@ -14,7 +15,13 @@ from langsyne.storage.jobs import Clock, JobQueue
 
 Record = dict[str, Any]
 
-TABLES = (schema.assistants, schema.memories, schema.messages, schema.directives, schema.tombstones, schema.progress)
+TABLES = (
+    *(schema.assistants, schema.llm_usage, schema.memories, schema.messages, schema.directives, schema.pins),
+    *(schema.readings, schema.reading_parts, schema.tombstones, schema.progress, schema.audit, schema.audited),
+)
+
+# The jobs that follow the journal. The local models learn; the brief is then consolidated; an LLM may read too.
+LEARN, CONSOLIDATE, READ = "learn", "consolidate", "read"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,3 +55,16 @@ class Journal:
     jobs: JobQueue
     clock: Clock
     features: list[Feature] = field(default_factory=list)
+
+
+def as_record(kind: str, value: object, **more: object) -> Record:
+    return {"type": kind, **more, **plain(value)}
+
+
+def plain(value: object) -> Any:
+    """Dataclasses, tuples and times, as JSON data."""
+    if is_dataclass(value):
+        return {each.name: plain(getattr(value, each.name)) for each in fields(value)}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value.isoformat() if isinstance(value, date) else value

@@ -14,14 +14,26 @@ from langsyne.journal.memories import MemoryRow
 from langsyne.storage.database import Database, in_chunks
 from langsyne.storage.schema import directives, from_micros, messages, to_micros
 
-Kind = Literal["end", "unlearn", "correct", "merge", "split"]
-ANCHORS_BY_KIND: dict[Kind, int] = {"end": 0, "unlearn": 1, "correct": 2, "merge": 2, "split": 1}
+Kind = Literal["end", "unlearn", "correct", "merge", "split", "reword", "omit", "acknowledge"]
+ANCHORS_BY_KIND: dict[Kind, int] = {
+    "end": 0,
+    "unlearn": 1,
+    "correct": 2,  # a claim, and the value that a note gives instead
+    "merge": 2,
+    "split": 1,
+    "reword": 2,  # a remark, and the note that stands in its place
+    "omit": 1,  # from the timeline
+    "acknowledge": 1,
+}
 
 
 class Anchor(NamedTuple):
     message_id: str
     start: int
     end: int
+
+    def overlaps(self, other: "Anchor") -> bool:
+        return self.message_id == other.message_id and self.start < other.end and other.start < self.end
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +58,7 @@ def record(database: Database, connection: Connection, memory: MemoryRow, given:
             continue
         when = {"recorded_at": to_micros(directive.recorded_at)}
         what = {"kind": directive.kind, "conversation": directive.conversation, "anchors": directive.anchors}
-        insert = database.upsert(directives).values(memory_id=memory.id, id=directive.id, **what, **when)
-        connection.execute(insert.on_conflict_do_update(index_elements=list(directives.primary_key), set_=when))
+        database.put(connection, directives, {"memory_id": memory.id, "id": directive.id, **what, **when})
         if directive.anchors:
             memories.mark_edited(connection, memory)
 

@@ -1,12 +1,11 @@
 """A memory as JSON-ready records. docs/formats.md describes them."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 
 from sqlalchemy import Connection, select, tuple_
 
-from langsyne.journal import directives, memories, tombstones
-from langsyne.journal.core import Journal, Record
+from langsyne.journal import audit, directives, memories, pins, readings, tombstones
+from langsyne.journal.core import Journal, Record, as_record
 from langsyne.journal.directives import Directive
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import IN_ORDER, Message
@@ -32,7 +31,7 @@ def export(journal: Journal, scope: Scope) -> Iterator[Record]:
             rows = connection.execute(next_page).all()
             ids = {row.seq: row.id for row in rows}
             derived = [record for feature in journal.features for record in feature.export(connection, memory, ids)]
-        yield from (_message(Message.of(row, memory.settings)) for row in rows)
+        yield from (as_record("message", Message.of(row, memory.settings)) for row in rows)
         yield from derived
         if len(rows) < _PAGE:
             break
@@ -46,17 +45,15 @@ def export(journal: Journal, scope: Scope) -> Iterator[Record]:
 def _closing(journal: Journal, connection: Connection, memory: MemoryRow) -> Iterator[Record]:
     """Tombstones come after the messages, lest one keep out a forgotten message's surviving twin."""
     yield from map(_directive, directives.of_memory(connection, memory))
+    yield from (as_record("pin", pin) for pin in pins.of_memory(connection, memory.id))
+    yield from (as_record("reading", reading) for reading in readings.of_memory(connection, memory))
+    yield from (as_record("audit", entry) for entry in audit.trail(connection, memory))
     if keys := tombstones.keys_of(memory):
         digest = schema.tombstones.c.digest
         digests = connection.scalars(select(digest).where(schema.tombstones.c.memory_id == memory.id).order_by(digest))
         yield {"type": "tombstones", "keys": [key.hex() for key in keys], "digests": [each.hex() for each in digests]}
     for feature in journal.features:
         yield from feature.export(connection, memory, None)
-
-
-def _message(message: Message) -> Record:
-    times = {"at": message.at.isoformat(), "recorded_at": message.recorded_at.isoformat()}
-    return {"type": "message", **asdict(message), **times}
 
 
 def _directive(directive: Directive) -> Record:

@@ -5,7 +5,7 @@ crash, two workers never store the same message, and one memory's rows all come 
 """
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,21 +15,24 @@ from typing import Any, NamedTuple, Protocol
 from sqlalchemy import Connection, Table, bindparam, func, select
 
 from langsyne.errors import EncoderUnavailable
-from langsyne.journal import memories
-from langsyne.journal.core import Journal
+from langsyne.journal import assistants, memories
+from langsyne.journal.core import LEARN, Journal
+from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import Encoder, Passage
 from langsyne.storage import schema
 from langsyne.storage.jobs import AT_ONCE
 from langsyne.storage.schema import messages, progress, store_settings
 
-LEARN = "learn"
 _STEP_MESSAGES = 256
 _STEP_SECONDS = 1.0
 _LONGEST_READ = 50_000  # characters
 
 Encode = Callable[[Encoder, str, int], list[Passage]]
 """Encodes so many tokens of a text. Followers that ask for the same share one pass of the model."""
+
+Screen = Callable[[Message, Sequence[str], Encode], Message]
+"""Blanks out the sentences that touch any of these topics."""
 
 
 class Follower(Protocol):
@@ -38,6 +41,10 @@ class Follower(Protocol):
 
     @property
     def tables(self) -> Sequence[Table]: ...
+
+    @property
+    def learns(self) -> bool:
+        """If so, it is not shown the topics that the assistant must never learn."""
 
     def version(self) -> str:
         """Names the model and the rules. Fetches the model if need be, or raises `EncoderUnavailable`."""
@@ -60,6 +67,21 @@ def mark_of(connection: Connection, memory_id: int, follower: str) -> Mark:
     return Mark(*connection.execute(_MARK, {"memory_id": memory_id, "follower": follower}).first() or ())
 
 
+def last_seq(connection: Connection, memory_id: int) -> int:
+    return connection.scalar(select(func.max(messages.c.seq)).where(messages.c.memory_id == memory_id)) or 0
+
+
+def plainly(encoder: Encoder, text: str, tokens: int) -> list[Passage]:
+    """An `Encode` that shares nothing."""
+    return encoder.encode(text, max_tokens=tokens)
+
+
+class _Batch(NamedTuple):
+    memory: MemoryRow
+    never_learn: Sequence[str]
+    messages: dict[int, Message]
+
+
 @dataclass
 class _Stint:
     """One follower's share of a step."""
@@ -75,9 +97,12 @@ class _Stint:
 
 
 class Learning:
-    def __init__(self, journal: Journal, followers: Sequence[Follower]) -> None:
+    def __init__(self, journal: Journal, followers: Sequence[Follower], screen: Screen, then: Sequence[str]) -> None:
+        """`then` names the jobs to request once a memory has been read to its end."""
         self._journal = journal
         self._followers = followers
+        self._screen = screen
+        self._then = then
         self._adopted: set[str] = set()
 
     def notice_changes(self) -> None:
@@ -99,8 +124,7 @@ class Learning:
             except EncoderUnavailable as error:
                 failures.append(error)
         if stints and (batch := self._next_messages(memory_id, stints)):
-            _read_for_a_while(stints, batch)
-            self._store(memory_id, stints)
+            self._store(batch.memory, stints, self._read_for_a_while(stints, batch))
             return AT_ONCE
         if failures:
             raise failures[0]
@@ -113,20 +137,19 @@ class Learning:
             return version
         with database.write() as connection:
             if _versions(connection).get(follower.name) != version:
-                setting = database.upsert(store_settings).values(name=follower.name, value=version)
-                connection.execute(setting.on_conflict_do_update(index_elements=["name"], set_={"value": version}))
+                database.put(connection, store_settings, {"name": follower.name, "value": version})
                 for memory_id in connection.scalars(select(schema.memories.c.id)).all():
                     self._journal.jobs.request(connection, memory_id, LEARN)
         self._adopted.add(follower.name)
         return version
 
-    def _next_messages(self, memory_id: int, stints: Sequence[_Stint]) -> dict[int, Message]:
+    def _next_messages(self, memory_id: int, stints: Sequence[_Stint]) -> _Batch | None:
         with self._journal.database.read() as connection:
             versions = _versions(connection)
             if any(versions.get(stint.follower.name) != stint.version for stint in stints):
                 raise EncoderUnavailable("another process has moved this store to a different model")
             if (memory := memories.by_id(connection, memory_id)) is None:
-                return {}
+                return None
             for stint in stints:
                 stint.after = stint.position(connection, memory_id)
             columns = (column for column in messages.c if column.name != "text")
@@ -136,34 +159,41 @@ class Learning:
                 .order_by(messages.c.seq)
                 .limit(_STEP_MESSAGES)
             )
-            return {row.seq: Message.of(row, memory.settings) for row in rows}
+            unread = {row.seq: Message.of(row, memory.settings) for row in rows}
+            return _Batch(memory, assistants.of(connection, memory.scope).never_learn, unread) if unread else None
 
-    def _store(self, memory_id: int, stints: Sequence[_Stint]) -> None:
-        database = self._journal.database
+    def _read_for_a_while(self, stints: Sequence[_Stint], batch: _Batch) -> int:
+        """Returns the last seq read."""
+        deadline = time.monotonic() + _STEP_SECONDS
+        encode = cache(plainly)
+        for seq, message in batch.messages.items():
+            waiting = [stint for stint in stints if seq > stint.after]
+            screens = batch.never_learn and any(stint.follower.learns for stint in waiting)
+            screened = self._screen(message, batch.never_learn, encode) if screens else message
+            for stint in waiting:
+                stint.rows[seq] = stint.follower.rows(screened if stint.follower.learns else message, encode)
+            encode.cache_clear()
+            if time.monotonic() > deadline:
+                break
+        return seq
+
+    def _store(self, read: MemoryRow, stints: Sequence[_Stint], through: int) -> None:
+        database, memory_id = self._journal.database, read.id
         with database.write() as connection:
-            if memories.by_id(connection, memory_id, lock=True) is None:
+            memory = memories.by_id(connection, memory_id, lock=True)
+            if memory is None or memory.rebuilds != read.rebuilds:
                 return
+            if through >= last_seq(connection, memory_id):
+                for kind in self._then:
+                    self._journal.jobs.request(connection, memory_id, kind)
             for stint in stints:
                 if not stint.rows or stint.position(connection, memory_id) != stint.after:
                     continue
                 for table in stint.follower.tables if stint.after == 0 else ():
                     connection.execute(table.delete().where(table.c.memory_id == memory_id))
                 _insert_unforgotten(connection, memory_id, stint)
-                mark = {"version": stint.version, "through": max(stint.rows)}
-                insert = database.upsert(progress).values(memory_id=memory_id, follower=stint.follower.name, **mark)
-                connection.execute(insert.on_conflict_do_update(index_elements=list(progress.primary_key), set_=mark))
-
-
-def _read_for_a_while(stints: Sequence[_Stint], batch: Mapping[int, Message]) -> None:
-    deadline = time.monotonic() + _STEP_SECONDS
-    encode = cache(lambda encoder, text, tokens: encoder.encode(text, max_tokens=tokens))
-    for seq, message in batch.items():
-        for stint in stints:
-            if seq > stint.after:
-                stint.rows[seq] = stint.follower.rows(message, encode)
-        encode.cache_clear()
-        if time.monotonic() > deadline:
-            return
+                mark = {"follower": stint.follower.name, "version": stint.version, "through": max(stint.rows)}
+                database.put(connection, progress, {"memory_id": memory_id, **mark})
 
 
 def _insert_unforgotten(connection: Connection, memory_id: int, stint: _Stint) -> None:

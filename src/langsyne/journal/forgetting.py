@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from langsyne.errors import InvalidInput
-from langsyne.journal import directives, memories, tombstones
+from langsyne.journal import directives, memories, readings, tombstones
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import by_seq
@@ -76,7 +76,7 @@ def erase(journal: Journal, which: ColumnElement[bool]) -> int:
             connection.execute(schema.memories.delete().where(schema.memories.c.id == memory.id))
             journal.jobs.cancel(connection, memory.id)
         if memory_ids:  # last, as every other writer takes this row after its memory's
-            journal.jobs.request(connection, WHOLE_STORE, _PURGE, pause=_PURGE_PAUSE_SECONDS)
+            request_purge(journal, connection)
     return erased
 
 
@@ -88,6 +88,10 @@ def delete(journal: Journal, connection: Connection, memory: MemoryRow, seqs: Se
     """Remove messages for good, with the directives about them."""
     remove(journal, connection, memory, seqs)
     directives.drop_orphans(connection, memory)
+    request_purge(journal, connection)
+
+
+def request_purge(journal: Journal, connection: Connection) -> None:
     journal.jobs.request(connection, WHOLE_STORE, _PURGE, pause=_PURGE_PAUSE_SECONDS)
 
 
@@ -95,6 +99,7 @@ def remove(journal: Journal, connection: Connection, memory: MemoryRow, seqs: Se
     """Remove rows, and all that derives from them, from a locked memory."""
     for feature in journal.features:
         feature.invalidate(connection, memory, seqs)
+    readings.drop_holding(connection, memory, seqs)
     for chunk in in_chunks(seqs):
         connection.execute(messages.delete().where(messages.c.memory_id == memory.id, messages.c.seq.in_(chunk)))
     memories.mark_edited(connection, memory)

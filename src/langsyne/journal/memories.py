@@ -34,6 +34,7 @@ class Scope:
 @dataclass(frozen=True, slots=True)
 class MemoryRow:
     id: int
+    scope: Scope
     stored_settings: dict[str, Any]
     settings: Settings
     head: int
@@ -45,8 +46,8 @@ class MemoryRow:
     def of(cls, row: AnyRow | None) -> Self | None:
         if row is None:
             return None
-        settings = Settings.from_json(row.settings)
-        return cls(row.id, row.settings, settings, row.head, row.edits, row.rebuilds, row.tombstone_keys)
+        scope, settings = Scope(row.account, row.person, row.assistant), Settings.from_json(row.settings)
+        return cls(row.id, scope, row.settings, settings, row.head, row.edits, row.rebuilds, row.tombstone_keys)
 
 
 # Built once: these run on every add and recall.

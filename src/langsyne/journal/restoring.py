@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from langsyne import limits
 from langsyne.errors import InvalidInput
-from langsyne.journal import checks, memories, settings, shapes, tombstones, writing
+from langsyne.journal import checks, memories, pins, readings, settings, shapes, tombstones, writing
 from langsyne.journal.core import Journal
 from langsyne.journal.directives import ANCHORS_BY_KIND, Anchor, Directive
 from langsyne.journal.exporting import FORMAT
 from langsyne.journal.memories import Scope
+from langsyne.journal.pins import Pin
+from langsyne.journal.readings import Reading
 from langsyne.journal.shapes import Draft
 
 _BATCH = 500
@@ -28,7 +30,7 @@ class _Tombstones(NamedTuple):
     digests: list[bytes]
 
 
-Parsed = _Opening | Draft | Directive | _Tombstones | None
+Parsed = _Opening | Draft | Directive | Pin | Reading | _Tombstones | None
 
 
 def restore(journal: Journal, scope: Scope, records: Iterable[Mapping[str, Any]]) -> int:
@@ -46,6 +48,11 @@ def restore(journal: Journal, scope: Scope, records: Iterable[Mapping[str, Any]]
                     tombstones.store(journal.database, connection, memory, *part)
             case Directive():
                 writing.direct(journal, scope, [part])
+            case Pin():
+                pins.put(journal, scope, part, overwrite=False)
+            case Reading():
+                with journal.database.write() as connection:
+                    readings.store(journal, connection, memories.reserve(journal.database, connection, scope), part)
             case list():
                 stored += writing.add(journal, scope, part).stored
     return stored
@@ -68,6 +75,12 @@ def parse(record: object, *, is_first: bool) -> Parsed:
             return _draft(record)
         case "directive":
             return _directive(record)
+        case "pin":
+            at = checks.in_zone(checks.moment("recorded_at", record.get("recorded_at")), UTC)
+            pin = pins.checked(record.get("text"), record.get("key"), at)
+            return replace(pin, id=checks.name("id", record.get("id")))
+        case "reading":
+            return readings.parse(record)
         case "tombstones":
             keys = _binary(record.get("keys"), tombstones.KEY_BYTES)
             return _Tombstones(keys, _binary(record.get("digests"), tombstones.DIGEST_BYTES))

@@ -1,6 +1,6 @@
 """What a memory knows of its person before any message."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
 from enum import Enum
@@ -87,15 +87,6 @@ def _timezone(value: object) -> str | None:
     return key
 
 
-def _aliases(value: object) -> list[str]:
-    names = [value] if isinstance(value, str) else value or ()
-    if not isinstance(names, Iterable):
-        raise InvalidInput("aliases must be a list of names")
-    aliases = [checks.name("an alias", alias) for alias in names]
-    limits.enforce("the list of aliases", len(aliases), limits.ALIASES, "names")
-    return list(dict.fromkeys(aliases))
-
-
 def _retention(value: object) -> float | None:
     days = value / timedelta(days=1) if isinstance(value, timedelta) else value
     if days is None:
@@ -103,12 +94,6 @@ def _retention(value: object) -> float | None:
     if isinstance(days, bool) or not isinstance(days, int | float) or not 0 < days <= _LONGEST_RETENTION_DAYS:
         raise InvalidInput("retention must be a positive timedelta or number of days, or None to keep everything")
     return days
-
-
-def _redact_contacts(value: object) -> bool:
-    if not isinstance(value, bool):
-        raise InvalidInput("redact_contacts must be True or False")
-    return value
 
 
 def _attributes(value: object) -> dict[str, str]:
@@ -121,8 +106,8 @@ def _attributes(value: object) -> dict[str, str]:
 
 _CHECKS: dict[str, Callable[[object], Any]] = {
     "timezone": _timezone,
-    "aliases": _aliases,
+    "aliases": lambda value: checks.names("aliases", "an alias", value, limits.ALIASES),
     "retention": _retention,
-    "redact_contacts": _redact_contacts,
+    "redact_contacts": lambda value: checks.flag("redact_contacts", value),
     "attributes": _attributes,
 }

@@ -14,16 +14,15 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from langsyne.journal import directives, forgetting, memories, retention, tombstones
-from langsyne.journal.core import Entry, Journal
+from langsyne.journal.core import CONSOLIDATE, LEARN, Entry, Journal
 from langsyne.journal.directives import Directive
-from langsyne.journal.following import LEARN
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import Message
 from langsyne.journal.settings import Settings
 from langsyne.journal.shapes import Draft
 from langsyne.language.scrubbing import scrub, scrub_json
 from langsyne.storage.database import AnyRow, in_chunks
-from langsyne.storage.schema import from_micros, messages, offset_seconds, progress, to_micros
+from langsyne.storage.schema import from_micros, messages, offset_seconds, progress, readings, to_micros
 
 _INSERT = messages.insert()
 _KNOWN = select(messages).where(
@@ -60,9 +59,10 @@ def add(
     return Added([message.id for _, message in arrivals], len(entries))
 
 
-def preview(draft: Draft, settings: Settings, now: datetime) -> Message:
-    """The message as it would be stored."""
-    return _finish(_scrubbed(draft, contacts=False), settings, now, Counter())
+def correction(text: str, settings: Settings, now: datetime) -> tuple[Draft, Message]:
+    """A note to add, and the message that it will become, so that a directive can point into it."""
+    draft = Draft("note", text, id=secrets.token_hex(10), name="correction")
+    return draft, _finish(_scrubbed(draft, contacts=False), settings, now, Counter())
 
 
 def configure(journal: Journal, scope: Scope, changes: Mapping[str, Any], *, overwrite: bool = True) -> Settings:
@@ -70,6 +70,8 @@ def configure(journal: Journal, scope: Scope, changes: Mapping[str, Any], *, ove
         memory = memories.reserve(journal.database, connection, scope)
         stored = {**memory.stored_settings, **changes} if overwrite else {**changes, **memory.stored_settings}
         memories.update(connection, memory, settings=stored)
+        if memory.head and stored != memory.stored_settings:
+            journal.jobs.request(connection, memory.id, CONSOLIDATE)
         if stored.get("retention") != memory.stored_settings.get("retention"):
             retention.schedule(journal, connection, memory)
     return Settings.from_json(stored)
@@ -79,23 +81,23 @@ def direct(journal: Journal, scope: Scope, given: Sequence[Directive]) -> None:
     with journal.database.write() as connection:
         if memory := memories.find(connection, scope, lock=True):
             directives.record(journal.database, connection, memory, given)
+            if any(directive.anchors for directive in given):
+                journal.jobs.request(connection, memory.id, CONSOLIDATE)
 
 
-def rebuild(journal: Journal, scope: Scope) -> None:
+def rebuild(journal: Journal, connection: Connection, scope: Scope, *, with_readings: bool = False) -> None:
     """Drop every derived row, and derive them again."""
-    with journal.database.write() as connection:
-        if (memory := memories.find(connection, scope, lock=True)) is None:
-            return
-        for table in (progress, *(table for feature in journal.features for table in feature.tables)):
-            connection.execute(table.delete().where(table.c.memory_id == memory.id))
-        for feature in journal.features:
-            feature.invalidate(connection, memory, None)
-        for seqs in in_chunks(forgetting.matching(connection, memory)):
-            rows = connection.execute(
-                select(messages).where(messages.c.memory_id == memory.id, messages.c.seq.in_(seqs))
-            )
-            _derive(journal, connection, memory, [_entry(row, memory) for row in rows])
-        memories.update(connection, memory, edits=memory.edits + 1, rebuilds=memory.rebuilds + 1)
+    if (memory := memories.find(connection, scope, lock=True)) is None:
+        return
+    derived = [table for feature in journal.features for table in feature.tables]
+    for table in (progress, *derived, *([readings] if with_readings else [])):
+        connection.execute(table.delete().where(table.c.memory_id == memory.id))
+    for feature in journal.features:
+        feature.invalidate(connection, memory, None)
+    for seqs in in_chunks(forgetting.matching(connection, memory)):
+        rows = connection.execute(select(messages).where(messages.c.memory_id == memory.id, messages.c.seq.in_(seqs)))
+        _derive(journal, connection, memory, [_entry(row, memory) for row in rows])
+    memories.update(connection, memory, edits=memory.edits + 1, rebuilds=memory.rebuilds + 1)
 
 
 def _derive(journal: Journal, connection: Connection, memory: MemoryRow, entries: Sequence[Entry]) -> None:

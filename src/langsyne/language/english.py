@@ -1,5 +1,7 @@
 """Closed lists of English words, and whether a text may be English at all."""
 
+import re
+
 
 def _listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -44,5 +46,22 @@ FRAMING_WORDS = """
 """
 
 
+# Common words of other languages in the Latin script, none of which is common in English.
+_FOREIGN_WORDS = _listed("""
+    el la los las un una mi mis es en de del que y con por para tengo soy estoy muy le les je suis est et une des du mon
+    ma mes ai avec pas dans der die das ich ist und ein eine einen mein meine habe nicht mit bin im zu il di che sono ho
+    mia mio per eu sou tenho meu minha em uma não com ik het een mijn heb niet van jag och är har min jeg og er nie się
+    jest mam na moja saya dan yang ve bir benim
+""")
+_WORD = re.compile(r"[^\W\d_]+")
+
+
 def may_be_english(text: str) -> bool:
     return len(text.encode("ascii", "ignore")) > len(text) / 2
+
+
+def is_foreign(text: str) -> bool:
+    """Whether it is clearly in another language."""
+    said = _WORD.findall(text[:2_000].lower())
+    english = sum(word in STOP_WORDS and len(word) > 1 for word in said) + ("I " in text or "I'" in text)
+    return not may_be_english(text) or sum(word in _FOREIGN_WORDS for word in said) > max(english, 1)

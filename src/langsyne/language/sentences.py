@@ -28,6 +28,15 @@ def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
         yield first, first + len(stripped)
 
 
+def shortened(text: str, characters: int) -> str:
+    """Cut between words, if it is too long."""
+    return text if len(text) <= characters else f"{text[:characters].rsplit(' ', 1)[0]}…"
+
+
+def overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
 def count_tokens(text: str) -> int:
     """An estimate that errs high, since exact counts need each model's own vocabulary."""
     return max(sum(map(_cost, _PIECE.findall(text))), -(-len(text) // 4))

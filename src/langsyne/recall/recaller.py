@@ -6,7 +6,8 @@ import numpy as np
 
 from langsyne.errors import EncoderUnavailable
 from langsyne.facts.loading import LedgerCache
-from langsyne.journal import memories
+from langsyne.facts.topics import topics
+from langsyne.journal import assistants, memories
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import Scope
 from langsyne.journal.settings import Settings
@@ -15,10 +16,11 @@ from langsyne.language.models import EncoderSource
 from langsyne.language.scrubbing import scrub
 from langsyne.recall import query
 from langsyne.recall.answering import Answer, answer, nothing
+from langsyne.recall.borrowing import joined
 from langsyne.recall.explaining import explain, seq_of
 from langsyne.recall.ranking import rank
 from langsyne.recall.request import Request
-from langsyne.recall.results import Explanation
+from langsyne.recall.results import Explanation, Recall
 from langsyne.search.loading import IndexCache
 
 
@@ -34,6 +36,16 @@ class Recaller:
     def why(self, scope: Scope, request: Request) -> Explanation:
         found, seq = self._answer(scope, request)
         return explain(found, request.explain or "", seq, request.limit)
+
+    def recall(self, scope: Scope, request: Request) -> Recall:
+        own = self.answer(scope, request).recall
+        if scope.assistant == assistants.DEFAULT:
+            return own
+        with self._journal.database.read() as connection:
+            assistant = assistants.of(connection, scope)
+        if (lent := assistants.lent(assistant, scope)) is None:
+            return own
+        return joined(own, self.answer(lent, request).recall, request, topics(assistant.never_learn))
 
     def answer(self, scope: Scope, request: Request) -> Answer:
         return self._answer(scope, request)[0]

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from langsyne.facts.results import Fact
+from langsyne.journal.audit import AuditEntry
 
 
 class Status(StrEnum):
@@ -86,3 +87,6 @@ class Explanation:
     signals: dict[str, float] = field(default_factory=dict)
     """What each signal added to the score."""
     facts: list[Fact] = field(default_factory=list)
+    brief: str = ""
+    """What became of it in the brief."""
+    trail: list[AuditEntry] = field(default_factory=list)

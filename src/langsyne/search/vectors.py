@@ -29,6 +29,7 @@ _TOKENS = select(token_vectors.c.seq, token_vectors.c.passages, token_vectors.c.
 class Vectoriser:
     name = "encoder"
     tables = (passage_vectors, token_vectors)
+    learns = False
 
     def __init__(self, source: EncoderSource) -> None:
         self._source = source

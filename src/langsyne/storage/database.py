@@ -1,7 +1,7 @@
 """What the rest of the package may assume of a database, and the one place its errors are translated."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -44,6 +44,11 @@ class Database(ABC):
     @abstractmethod
     def purge(self) -> None:
         """Clear what deleted rows left behind, as far as this database allows."""
+
+    def put(self, connection: Connection, table: Table, row: Mapping[str, object]) -> None:
+        """Insert a row, or overwrite the one with its key."""
+        insert = self.upsert(table).values(row)
+        connection.execute(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=dict(row)))
 
     def close(self) -> None:
         self._closed = True

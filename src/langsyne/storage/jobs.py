@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, and_, or_, select, true, tuple_
+from sqlalchemy import ColumnElement, Connection, and_, false, or_, select, true, tuple_
 
 from langsyne.storage.database import Database
 from langsyne.storage.schema import jobs, memories, to_micros
@@ -31,6 +31,10 @@ class JobKind:
     """Does a short stretch of one memory's work. Returns when to go on, or None when it is done."""
     pause: float = 0.0
     """Seconds for which a worker lets requests gather. `settle` does not wait for them."""
+    slow: bool = False
+    """A step may wait minutes for a server, so it has a thread of its own and its lease is renewed."""
+    among: ColumnElement[bool] | None = None
+    """The memories for which this process may run it, if not all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +70,12 @@ class JobQueue:
         """Queue work in the transaction that makes it necessary."""
         row = {"memory_id": memory_id, "kind": kind, "requests": 1, "failures": 0, "due_at": 0}
         connection.execute(self._request, row | {"held_until": time.time() + pause})
+
+    def hasten(self, connection: Connection, memory_id: int, kind: str) -> None:
+        """Request work, and end its pause."""
+        self.request(connection, memory_id, kind)
+        paused = jobs.c.memory_id == memory_id, jobs.c.kind == kind, jobs.c.lease.is_(None), jobs.c.failures == 0
+        connection.execute(jobs.update().where(*paused).values(held_until=time.time()))
 
     def claim(self, among: ColumnElement[bool], *, eager: bool) -> Lease | None:
         """Lease the job that has waited longest. `eager` cuts pauses and back-offs short."""
@@ -119,6 +129,10 @@ class JobQueue:
                 .values(lease=None, held_until=time.time() + back_off, failures=lease.failures + 1, error=error)
             )
 
+    def renew(self, lease: Lease) -> None:
+        with self._database.write() as connection:
+            connection.execute(jobs.update().where(_held(lease)).values(held_until=time.time() + LEASE_SECONDS))
+
     def release(self, lease: Lease) -> None:
         with self._database.write() as connection:
             connection.execute(jobs.update().where(_held(lease)).values(lease=None, held_until=time.time()))
@@ -159,8 +173,11 @@ def of_memories(which: ColumnElement[bool]) -> ColumnElement[bool]:
     return or_(jobs.c.memory_id == WHOLE_STORE, jobs.c.memory_id.in_(select(memories.c.id).where(which)))
 
 
-def of_kinds(kinds: Collection[str]) -> ColumnElement[bool]:
-    return jobs.c.kind.in_(kinds)
+def of_kinds(kinds: Collection[JobKind]) -> ColumnElement[bool]:
+    return or_(
+        false(),
+        *(and_(jobs.c.kind == kind.name, true() if kind.among is None else of_memories(kind.among)) for kind in kinds),
+    )
 
 
 def other_than(leases: Collection[Lease]) -> ColumnElement[bool]:

@@ -5,7 +5,6 @@ Keys lead with the memory's id. A message's row never changes: a revision is a n
 """
 
 from datetime import UTC, datetime, timedelta, timezone
-from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -23,6 +22,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
 )
+from sqlalchemy.schema import SchemaItem
 
 REVISION = "0001"  # the newest migration, known here so that opening a store need not import Alembic
 
@@ -55,13 +55,13 @@ def _of_memory() -> Column[int]:
     return Column("memory_id", BigInteger, ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True)
 
 
-def _per_message(name: str, *columns: Column[Any], clustered: bool) -> Table:
+def _per_message(name: str, *parts: SchemaItem, clustered: bool) -> Table:
     return Table(
         name,
         metadata,
         Column("memory_id", BigInteger, primary_key=True),
         Column("seq", BigInteger, primary_key=True),
-        *columns,
+        *parts,
         ForeignKeyConstraint(["memory_id", "seq"], ["messages.memory_id", "messages.seq"], ondelete="CASCADE"),
         sqlite_with_rowid=not clustered,
     )
@@ -93,6 +93,18 @@ assistants = Table(
     Column("role", Text),
     Column("persona", Text),
     Column("outreach", Boolean, nullable=False),
+    Column("never_learn", JSON, nullable=False),
+    Column("reads_default", Boolean, nullable=False),
+)
+
+llm_usage = Table(
+    "llm_usage",
+    metadata,
+    Column("account", Text, primary_key=True),
+    Column("day", Integer, primary_key=True),  # its ordinal, in UTC
+    Column("calls", BigInteger, nullable=False),
+    Column("input_tokens", BigInteger, nullable=False),
+    Column("output_tokens", BigInteger, nullable=False),
 )
 
 memories = Table(
@@ -144,6 +156,58 @@ directives = Table(
     Column("recorded_at", BigInteger, nullable=False),
 )
 
+pins = Table(
+    "pins",
+    metadata,
+    _of_memory(),
+    Column("id", Text, primary_key=True),
+    Column("position", BigInteger, nullable=False),
+    Column("key", Text),
+    Column("text", Text, nullable=False),
+    Column("recorded_at", BigInteger, nullable=False),
+)
+
+readings = Table(
+    "readings",
+    metadata,
+    _of_memory(),
+    Column("id", Text, primary_key=True),
+    Column("model", Text, nullable=False),
+    Column("recorded_at", BigInteger, nullable=False),
+)
+
+# A row for each message that a reading's prompt held. Its span is empty if only a fact of it was shown.
+reading_parts = _per_message(
+    "reading_parts",
+    Column("reading", Text, primary_key=True),
+    Column("span_start", Integer, nullable=False),
+    Column("span_end", Integer, nullable=False),
+    Column("findings", JSON(none_as_null=True)),
+    ForeignKeyConstraint(["memory_id", "reading"], ["readings.memory_id", "readings.id"], ondelete="CASCADE"),
+    Index(None, "memory_id", "reading"),
+    clustered=False,
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    _of_memory(),
+    Column("number", BigInteger, primary_key=True),
+    Column("recorded_at", BigInteger, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("item", Text, nullable=False),
+    Column("seq", BigInteger),  # it outlives the message, and then names nothing
+    Column("reason", Text, nullable=False),
+)
+
+audited = Table(
+    "audited",
+    metadata,
+    _of_memory(),
+    Column("through", BigInteger, nullable=False),
+    Column("held", JSON, nullable=False),  # the brief's items when last audited: ids and seqs
+)
+
 tombstones = Table(
     "tombstones", metadata, _of_memory(), Column("digest", LargeBinary, primary_key=True), sqlite_with_rowid=False
 )
@@ -188,6 +252,40 @@ claims = _per_message(
     Column("period_start", BigInteger),
     Column("period_end", BigInteger),
     clustered=True,
+)
+
+remarks = _per_message(
+    "remarks",
+    Column("span_start", Integer, primary_key=True),
+    Column("span_end", Integer, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("kinds", JSON, nullable=False),  # the likely ones, in per cent
+    Column("bare", Boolean, nullable=False),
+    Column("due_words", Text),
+    Column("due_start", BigInteger),
+    Column("due_end", BigInteger),
+    Column("vector", LargeBinary, nullable=False),
+    clustered=False,
+)
+
+digests = Table(
+    "digests",
+    metadata,
+    _of_memory(),
+    Column("basis", Text, nullable=False),  # what it was made from, besides messages
+    Column("stamp", Text, nullable=False),  # changes when it or a period does
+    Column("content", JSON, nullable=False),
+)
+
+periods = Table(
+    "periods",
+    metadata,
+    _of_memory(),
+    Column("grain", Text, primary_key=True),
+    Column("first_day", Integer, primary_key=True),  # its ordinal
+    Column("basis", Text, nullable=False),
+    Column("seqs", JSON, nullable=False),  # the messages whose words or ids it holds
+    Column("content", JSON, nullable=False),
 )
 
 progress = Table(

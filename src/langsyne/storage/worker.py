@@ -4,30 +4,42 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, and_
 
-from langsyne.errors import LangsyneError
-from langsyne.storage.jobs import JobKind, JobQueue, Lease, of_kinds, other_than
+from langsyne.errors import LangsyneError, StoreError
+from langsyne.storage.jobs import LEASE_SECONDS, JobKind, JobQueue, Lease, of_kinds, other_than
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 1.0  # how soon work queued by another process is noticed
 _GATHER_SECONDS = 0.05  # lets a burst of writes become one step
 _STOP_SECONDS = 5.0
+_SLOW_STOP_SECONDS = 0.5
+
+
+@dataclass
+class _SlowStep:
+    done: threading.Event = field(default_factory=threading.Event)
+    succeeded: bool = False
 
 
 class Worker:
-    def __init__(self, queue: JobQueue, kinds: Iterable[JobKind], prepare: Callable[[], None]) -> None:
-        """`prepare` queues the work that this process's own configuration calls for."""
+    def __init__(
+        self, queue: JobQueue, kinds: Iterable[JobKind], preparations: Sequence[Callable[[], None]] = ()
+    ) -> None:
+        """`preparations` queue the work that this process's own configuration calls for."""
         self._queue = queue
         self._kinds = {kind.name: kind for kind in kinds}
-        self.can_run = of_kinds(list(self._kinds))
-        self._prepare = prepare
+        self.can_run = of_kinds(self._kinds.values())
+        self._preparations = preparations
         self._woken = threading.Event()
         self._stopped = threading.Event()
         self._thread: threading.Thread | None = None
+        self._slow_steps: dict[Lease, _SlowStep] = {}
 
     def start(self) -> None:
         self._thread = threading.Thread(target=self.run, name="langsyne-worker", daemon=True)
@@ -42,6 +54,10 @@ class Worker:
         self._woken.set()
         if self._thread:
             self._thread.join(_STOP_SECONDS)
+        for lease, step in list(self._slow_steps.items()):
+            if not step.done.wait(_SLOW_STOP_SECONDS):
+                with suppress(StoreError):
+                    self._queue.release(lease)
 
     def run(self) -> None:
         """Work until stopped, outliving any outage of the database."""
@@ -52,8 +68,8 @@ class Worker:
                 if not prepared:
                     self._prepare()
                     prepared = True
-                while not self._stopped.is_set() and (lease := self._queue.claim(self.can_run, eager=False)):
-                    self._step(lease)
+                while not self._stopped.is_set() and (lease := self._queue.claim(self._free(), eager=False)):
+                    self._begin(lease, wait_until=0)
             except Exception as error:  # noqa: BLE001 - nobody would start this thread again
                 if not self._stopped.is_set():
                     log.warning("Background work is waiting: %s", _cause(error))
@@ -71,9 +87,41 @@ class Worker:
             lease = self._queue.claim(wanted, eager=True)
             if lease is None:
                 time.sleep(0.02)  # another worker holds it
-            elif not self._step(lease):
+            elif not self._begin(lease, wait_until=deadline):
                 failed.append(lease)
         return not failed
+
+    def _prepare(self) -> None:
+        for prepare in self._preparations:
+            prepare()
+
+    def _free(self) -> ColumnElement[bool]:
+        """One slow step at a time: people run one local model."""
+        return of_kinds([kind for kind in self._kinds.values() if not (kind.slow and self._slow_steps)])
+
+    def _begin(self, lease: Lease, wait_until: float) -> bool:
+        """Whether the step succeeded. A slow one that outlasts the wait has not yet, and goes on."""
+        if not self._kinds[lease.kind].slow:
+            return self._step(lease)
+        step = self._slow_steps[lease] = _SlowStep()
+        for part in (self._run_slowly, self._keep_leased):
+            threading.Thread(target=part, args=(lease, step), name=f"langsyne-{lease.kind}", daemon=True).start()
+        step.done.wait(min(wait_until - time.monotonic(), threading.TIMEOUT_MAX))
+        return step.succeeded
+
+    def _run_slowly(self, lease: Lease, step: _SlowStep) -> None:
+        try:
+            with suppress(StoreError):  # the store was closed meanwhile, or is down; the lease lapses
+                step.succeeded = self._step(lease)
+        finally:
+            del self._slow_steps[lease]
+            step.done.set()
+            self.wake()
+
+    def _keep_leased(self, lease: Lease, step: _SlowStep) -> None:
+        while not step.done.wait(LEASE_SECONDS / 4) and not self._stopped.is_set():
+            with suppress(StoreError):
+                self._queue.renew(lease)
 
     def _step(self, lease: Lease) -> bool:
         kind = self._kinds[lease.kind]

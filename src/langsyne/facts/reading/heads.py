@@ -1,6 +1,5 @@
 """The learned heads: a small recurrent tagger on the encoder's frozen vectors. `training/reader.py` makes it."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -8,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from langsyne.facts.reading.inputs import symbols_of, words_of
+from langsyne.facts.reading.inputs import WordModel, words_of
 from langsyne.facts.reading.labels import ATTRIBUTES, MODES, TAGS
-from langsyne.language.encoder import Passage, Vectors, onnx_session
+from langsyne.language.encoder import Passage, Vectors
 from langsyne.language.sentences import Span
 
 WEIGHTS_FILE = Path(__file__).with_name("heads.onnx")
@@ -35,18 +34,10 @@ class Tagged:
         return next(iter(self.attributes))
 
 
-class Heads:
-    def __init__(self, file: Path) -> None:
-        self._session = onnx_session(file)
-        facts = self._session.get_modelmeta().custom_metadata_map
-        self._vocabulary = {word: number for number, word in enumerate(facts["vocabulary"].split(), 1)}
-        self.encoder: str = facts["encoder"]
-        self.identity = hashlib.sha256(file.read_bytes()).hexdigest()[:16]
-
+class Heads(WordModel):
     def tag(self, text: str, passage: Passage) -> Iterator[Tagged]:
         words = words_of(text, passage)
-        inputs = {"vectors": words.vectors[None], "symbols": symbols_of(words, self._vocabulary)[None]}
-        tags, attributes, modes, subjects = (output[0] for output in self._session.run(None, inputs))
+        tags, attributes, modes, subjects = self.run(words)
         for kind, run in _runs(tags):
             inside, likelihoods = 1 - tags[run, 0], attributes[run].mean(axis=0)
             continued = tags[run.stop : run.stop + 1, 2::2].sum()

@@ -1,14 +1,16 @@
-"""A passage as the heads see it: for each word, its vector, its spelling and its shape."""
+"""A passage as our small networks see it: for each word, its vector, its spelling and its shape."""
 
+import hashlib
 import re
 import zlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from langsyne.language.encoder import Passage, Vectors
+from langsyne.language.encoder import Passage, Vectors, onnx_session
 from langsyne.language.sentences import Span
 
 SHAPES = 12
@@ -23,6 +25,21 @@ class Words(NamedTuple):
     vectors: Vectors
     forms: NDArray[np.int64]
     """The shape and the hashed ending of each."""
+
+
+class WordModel:
+    """A shipped network that takes words. Its file names its vocabulary, and the encoder that it was trained on."""
+
+    def __init__(self, file: Path) -> None:
+        self._session = onnx_session(file)
+        facts = self._session.get_modelmeta().custom_metadata_map
+        self._vocabulary = {word: number for number, word in enumerate(facts["vocabulary"].split(), 1)}
+        self.encoder: str = facts["encoder"]
+        self.identity = hashlib.sha256(file.read_bytes()).hexdigest()[:16]
+
+    def run(self, words: Words) -> list[Vectors]:
+        inputs = {"vectors": words.vectors[None], "symbols": symbols_of(words, self._vocabulary)[None]}
+        return [output[0] for output in self._session.run(None, inputs)]
 
 
 def words_of(text: str, passage: Passage) -> Words:

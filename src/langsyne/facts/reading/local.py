@@ -12,7 +12,7 @@ from langsyne.journal.messages import Message
 from langsyne.language.encoder import MESSAGE_TOKENS, Encoder
 from langsyne.language.english import may_be_english
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
-from langsyne.language.sentences import sentences
+from langsyne.language.sentences import overlap, sentences
 
 RULES = 1  # raise this when the grammar changes, and stores read their messages again
 _LONGEST_QUESTION = 160
@@ -27,7 +27,12 @@ class LocalReader:
         self._found: Encoder | None = None
 
     def version(self) -> str:
-        return f"{heads.shipped().identity}.{self._encoder().identity}.{RULES}"
+        return f"{heads.shipped().identity}.{self.encoder().identity}.{RULES}"
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether it can read without a download."""
+        return self._found is not None or (self._configured.present and self._default.present)
 
     def read(self, message: Message, encode: Encode) -> list[Claim]:
         if message.role == "assistant":
@@ -38,14 +43,14 @@ class LocalReader:
         games = [Claim(GAME, "", span, text[slice(*span)], span[0], mode) for span, mode in voices.games(text)]
         form = [Claim(attribute, text[slice(*span)], span, text, 0) for attribute, span in forms.fields(text)]
         tagged = self._claims(message, encode)
-        return games + form + [claim for claim in tagged if not any(_overlap(claim, field) for field in form)]
+        return games + form + [claim for claim in tagged if not any(overlap(claim.span, field.span) for field in form)]
 
     def _claims(self, message: Message, encode: Encode, start: int = 0) -> list[Claim]:
         text = message.text[start:]
         borrowed = voices.borrowed(text)
         tagged = [
             each
-            for passage in encode(self._encoder(), text, MESSAGE_TOKENS)
+            for passage in encode(self.encoder(), text, MESSAGE_TOKENS)
             for each in edges.with_appositions(text, list(heads.shipped().tag(text, passage)))
             if not any(first <= each.span[0] < last for first, last in borrowed)
         ]
@@ -82,7 +87,7 @@ class LocalReader:
         asked = [claim for claim in self._claims(message, encode, offset + start) if claim.mode == "asks"]
         return asked or list(grammar.asked_by_its_words(question, offset + start))
 
-    def _encoder(self) -> Encoder:
+    def encoder(self) -> Encoder:
         """The heads only understand the encoder that they were trained on, whichever one does the searching."""
         if self._found is None:
             encoder = self._configured.fetch()
@@ -93,7 +98,3 @@ class LocalReader:
                     raise EncoderUnavailable(f"facts are read with the default encoder, and {error}") from error
             self._found = encoder
         return self._found
-
-
-def _overlap(one: Claim, other: Claim) -> bool:
-    return one.span[0] < other.span[1] and other.span[0] < one.span[1]

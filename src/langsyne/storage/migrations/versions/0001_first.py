@@ -38,8 +38,10 @@ def _per_message(name: str, *parts: Any, more_key: Sequence[str] = (), **options
 def upgrade() -> None:
     _store()
     _journal()
+    _readings()
     _index()
     _facts()
+    _brief()
     if op.get_bind().dialect.name == "postgresql":
         _keep_text_out_of_statistics()
 
@@ -62,7 +64,15 @@ def _store() -> None:
         ["account", "name"],
         *_required(sa.Text, "account", "name"),
         *_optional(sa.Text, "role", "persona"),
-        *_required(sa.Boolean, "outreach"),
+        *_required(sa.Boolean, "outreach", "reads_default"),
+        *_required(sa.JSON, "never_learn"),
+    )
+    _create(
+        "llm_usage",
+        ["account", "day"],
+        *_required(sa.Text, "account"),
+        *_required(sa.Integer, "day"),
+        *_required(sa.BigInteger, "calls", "input_tokens", "output_tokens"),
     )
     _create(
         "memories",
@@ -103,6 +113,39 @@ def _journal() -> None:
         "progress", ["follower"], *_required(sa.Text, "follower", "version"), *_required(sa.BigInteger, "through")
     )
     _per_memory("tombstones", ["digest"], *_required(sa.LargeBinary, "digest"), sqlite_with_rowid=False)
+    _per_memory(
+        "pins",
+        ["id"],
+        *_required(sa.Text, "id", "text"),
+        *_optional(sa.Text, "key"),
+        *_required(sa.BigInteger, "position", "recorded_at"),
+    )
+    _per_memory(
+        "audit",
+        ["number"],
+        *_required(sa.BigInteger, "number", "recorded_at"),
+        *_optional(sa.BigInteger, "seq"),
+        *_required(sa.Text, "action", "item", "reason"),
+    )
+    _per_memory("audited", [], *_required(sa.BigInteger, "through"), *_required(sa.JSON, "held"))
+
+
+def _readings() -> None:
+    _per_memory("readings", ["id"], *_required(sa.Text, "id", "model"), *_required(sa.BigInteger, "recorded_at"))
+    _per_message(
+        "reading_parts",
+        *_required(sa.Text, "reading"),
+        *_required(sa.Integer, "span_start", "span_end"),
+        *_optional(sa.JSON, "findings"),
+        sa.ForeignKeyConstraint(
+            ["memory_id", "reading"],
+            ["readings.memory_id", "readings.id"],
+            "reading_parts_readings_fk",
+            ondelete="CASCADE",
+        ),
+        more_key=["reading"],
+    )
+    op.create_index("reading_parts_memory_id_reading_ix", "reading_parts", ["memory_id", "reading"])
 
 
 def _index() -> None:
@@ -131,6 +174,28 @@ def _facts() -> None:
     )
 
 
+def _brief() -> None:
+    _per_message(
+        "remarks",
+        *_required(sa.Integer, "span_start", "span_end"),
+        *_required(sa.Text, "text"),
+        *_required(sa.JSON, "kinds"),
+        *_required(sa.Boolean, "bare"),
+        *_optional(sa.Text, "due_words"),
+        *_optional(sa.BigInteger, "due_start", "due_end"),
+        *_required(sa.LargeBinary, "vector"),
+        more_key=["span_start"],
+    )
+    _per_memory("digests", [], *_required(sa.Text, "basis", "stamp"), *_required(sa.JSON, "content"))
+    _per_memory(
+        "periods",
+        ["grain", "first_day"],
+        *_required(sa.Text, "grain", "basis"),
+        *_required(sa.Integer, "first_day"),
+        *_required(sa.JSON, "seqs", "content"),
+    )
+
+
 def _keep_text_out_of_statistics() -> None:
     """ANALYZE would copy sample values into pg_statistic, out of the reach of forgetting."""
     said = {
@@ -141,6 +206,8 @@ def _keep_text_out_of_statistics() -> None:
         "passage_vectors": ["bits"],
         "token_vectors": ["bits"],
         "claims": ["subject", "key", "value", "quote"],
+        "pins": ["key", "text"],
+        "remarks": ["text", "due_words", "vector"],
     }
     for table, columns in said.items():
         op.execute(f"ALTER TABLE {table} " + ", ".join(f"ALTER {column} SET STATISTICS 0" for column in columns))

@@ -1,0 +1,174 @@
+"""What the ledger gives the profile. It is copied out quickly, since recall waits while the ledger is lent."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from langsyne.brief.digest import Dropped, Item
+from langsyne.brief.loading import speaker_of
+from langsyne.brief.noticing.dating import day_words, month_words
+from langsyne.brief.remarks import Remark
+from langsyne.facts import slots
+from langsyne.facts.attributes import Holds
+from langsyne.facts.beliefs import Belief
+from langsyne.facts.claims import Claim
+from langsyne.facts.ledger import Ledger
+from langsyne.facts.operations import anchors_of
+from langsyne.facts.references import Game
+from langsyne.facts.values import gist
+from langsyne.journal.memories import MemoryRow
+from langsyne.language.sentences import Span, overlap
+
+# The section and weight of each attribute. These few are put well by their own phrase...
+_PHRASED = {
+    "name": ("situation", 4.0),
+    "allergy": ("constraint", 4.0),
+    "medication": ("constraint", 2.6),
+    "diet": ("constraint", 3.0),
+    **dict.fromkeys(("home", "employer", "occupation"), ("situation", 2.8)),
+    **dict.fromkeys(("age", "language", "relationship", "school"), ("situation", 2.0)),
+    **dict.fromkeys(("birthday", "birthplace", "vehicle"), ("situation", 1.4)),
+    "relative": ("people", 2.0),
+}
+# ...and the rest by the person's own words, where a remark has them.
+_QUOTED = {
+    "health": ("constraint", 2.2),
+    "constraint": ("constraint", 1.6),
+    "style": ("style", 1.8),
+    **dict.fromkeys(("family", "pet"), ("people", 1.8)),
+    **dict.fromkeys(("favourite", "eats"), ("preference", 1.3)),
+    **dict.fromkeys(("likes", "uses"), ("preference", 0.9)),
+    **dict.fromkeys(("studies", "education", "origin", "trait", "housing"), ("situation", 1.4)),
+    **dict.fromkeys(("activity", "member", "project", "skill", "detail"), ("situation", 1.0)),
+    **dict.fromkeys(("owns", "tally", "status"), ("situation", 0.7)),
+    "goal": ("goal", 1.0),
+    "difficulty": ("difficulty", 0.9),
+}
+_OF_ANOTHER = 0.6
+_DATED = ("age", "tally", "status", "project", "goal", "difficulty")  # they go stale unannounced
+_STALE = {"retracted": "it was retracted", "superseded": "it no longer holds", "conflicted": "it is in dispute"}
+
+
+class Known(NamedTuple):
+    item: Item
+    places: Sequence[tuple[int, Span]]
+    said_on: int
+    stands_alone: bool
+    """Its phrase says it better than a quote: it has a plain attribute, or a history."""
+    is_vouched_for: bool = False
+    """It comes from a note, a correction or an LLM."""
+
+
+@dataclass
+class Believed:
+    known: list[Known] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+    stale: dict[int, list[tuple[Span, str]]] = field(default_factory=lambda: defaultdict(list))
+    games: Sequence[Game] = ()
+
+    def state_of(self, remark: Remark) -> str | None:
+        """The state of something that it says, if that is no longer simply so. A retraction comes first."""
+        states = [state for span, state in self.stale.get(remark.origin.seq, ()) if overlap(span, remark.span)]
+        return min(states, key=list(_STALE).index, default=None)
+
+    def why_stale(self, remark: Remark) -> str | None:
+        return _STALE.get(self.state_of(remark) or "")
+
+
+def believed(ledger: Ledger, memory: MemoryRow, pinned: Sequence[tuple[str, Claim]]) -> Believed:
+    """As of the last thing said. What is planned for later carries the days on which it is shown."""
+    at, found = ledger.present(datetime.min.replace(tzinfo=UTC)), Believed(games=list(ledger.games))
+    states = {belief: belief.state(at) for belief in ledger.beliefs.all}
+    for seq, links in ledger.beliefs.by_message.items():
+        for said, belief in links:
+            if (state := states[belief]) in _STALE or belief.valid_to:
+                is_ending = said.claim.mode in ("end", "wrong")
+                found.stale[seq].append((said.claim.span, state if state in _STALE and not is_ending else "superseded"))
+    disputed: set[Belief] = set()
+    for belief, state in states.items():
+        if state == "conflicted" and belief not in disputed:
+            sides = [belief, *belief.opponents(at)]
+            disputed.update(sides)
+            found.known.append(_conflict(sides, ledger, memory))
+        elif belief.attribute not in _PHRASED and belief.attribute not in _QUOTED:
+            continue
+        elif state in ("current", "planned"):
+            found.known += _known(belief, at, ledger, memory, pinned)
+        elif state != "conflicted":
+            found.dropped.append(Dropped(belief.id, (belief.closed_by or belief.sources[-1]).origin.seq, _STALE[state]))
+    return found
+
+
+def _known(
+    belief: Belief, at: datetime, ledger: Ledger, memory: MemoryRow, pinned: Sequence[tuple[str, Claim]]
+) -> Iterator[Known]:
+    section, weight = _PHRASED.get(belief.attribute) or _QUOTED[belief.attribute]
+    whose, text = _worded(belief, ledger, memory)
+    if whose:
+        section, weight = "people", weight * _OF_ANOTHER
+    elif belief.negated and belief.attribute in ("owns", "vehicle", "skill", "eats"):
+        section, weight = "constraint", 1.8
+    item = Item(belief.id, section, text, weight, anchors_of(belief), [said.origin.seq for said in belief.sources])
+    item = item._replace(shown_until=belief.valid_to.toordinal() if belief.valid_to else None)
+    if not whose:
+        item = item._replace(attribute=slots.name(belief), outranked_by=_outranking(belief, ledger, pinned))
+    before = [each for each in belief.predecessors if not each.retracted and not belief.foreign_words]
+    places, said_on = [said.place for said in belief.sources], belief.last_said.toordinal()
+    if not belief.has_begun(at):
+        begins = belief.valid_from and belief.valid_from.toordinal()
+        when = f"from {day_words(belief.valid_from)}" if belief.valid_from else "planned"
+        yield Known(item._replace(text=f"{text} ({when})", shown_until=begins), places, said_on, True)
+        if begins is None:
+            return
+        item = item._replace(shown_from=begins)
+    if before and belief.valid_from:
+        last = before[-1]
+        was = ("not " if last.negated else "") + last.value if last.negated == belief.negated else "the opposite"
+        item = item._replace(
+            text=f"{text} since {month_words(belief.valid_from)}; before that {was}", weight=weight + 0.4
+        )
+    elif belief.attribute in _DATED:
+        item = item._replace(text=f"{text} ({month_words(belief.last_said)})")
+    has_history = bool(item.shown_from or item.shown_until or (before and not belief.negated))
+    stands_alone = has_history or (belief.attribute in _PHRASED and not belief.negated)
+    vouched = any(said.claim.by_llm or said.origin.source != said.origin.speaker for said in belief.sources)
+    yield Known(item, places, said_on, stands_alone, vouched)
+
+
+def _worded(belief: Belief, ledger: Ledger, memory: MemoryRow) -> tuple[str | None, str]:
+    """Whose it is, unless the person's, and the fact as a line of the profile."""
+    first = belief.sources[0]
+    is_own = belief.subject is ledger.entities.person or (not first.about and not speaker_of(first.origin, memory))
+    whose = None if is_own else ledger.entities.name_of(belief.subject).replace(f"{memory.scope.person}'s ", "")
+    text = f"{whose} {belief.phrase}" if whose else belief.phrase
+    return whose, f'"{belief.foreign_words}"' if belief.foreign_words else text[0].upper() + text[1:]
+
+
+def _conflict(sides: list[Belief], ledger: Ledger, memory: MemoryRow) -> Known:
+    sides.sort(key=lambda side: side.last_said)
+    told = "; or ".join(f'"{side.sources[-1].claim.quote}" ({day_words(side.last_said)})' for side in sides[-3:])
+    whose, sources = _worded(sides[0], ledger, memory)[0], [said for side in sides for said in side.sources]
+    periods = [said.claim.period for said in sources if said.claim.period and said.claim.attribute == "when"]
+    item = Item(
+        sides[0].id,
+        "conflict",
+        f"{whose}: {told}" if whose else told,
+        (3.0 if sides[0].attribute in (*_PHRASED, "when") else 1.7) * (_OF_ANOTHER if whose else 1),
+        [anchor for side in sides for anchor in anchors_of(side)],
+        [said.origin.seq for said in sources],
+        None if whose else slots.name(sides[0]),
+        shown_until=max(end for _, end in periods).toordinal() + 1 if periods else None,
+    )
+    return Known(item, [said.place for said in sources], sides[-1].last_said.toordinal(), True)
+
+
+def _outranking(belief: Belief, ledger: Ledger, pinned: Sequence[tuple[str, Claim]]) -> str | None:
+    """The pin that denies it, or that gives an attribute with one value."""
+    for pin_id, claim in pinned:
+        if claim.attribute == belief.attribute and gist(claim.key or "").same(gist(belief.key or "")):
+            is_single = slots.holds(belief, ledger.settings.attributes) is not Holds.MANY and claim.mode != "not"
+            if is_single or gist(claim.value).overlaps(belief.gist):
+                return pin_id
+    return None

@@ -1,0 +1,106 @@
+"""From a memory's remarks and facts to its digest and periods."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+
+from langsyne.brief import loading, periods, roles
+from langsyne.brief.believed import believed
+from langsyne.brief.digest import Digest, Dropped, Matter
+from langsyne.brief.loading import Heard
+from langsyne.brief.matters import Matters
+from langsyne.brief.noticing.writer import FOLLOWER
+from langsyne.brief.periods import Days, Key, Period
+from langsyne.brief.profile import Profile
+from langsyne.brief.roles import Lens
+from langsyne.errors import EncoderUnavailable
+from langsyne.facts.claims import Claim
+from langsyne.facts.loading import LedgerCache
+from langsyne.facts.reading.local import LocalReader
+from langsyne.facts.topics import topics
+from langsyne.journal import assistants, memories, pins
+from langsyne.journal.assistants import Assistant
+from langsyne.journal.core import Journal
+from langsyne.journal.following import mark_of, plainly
+from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import Message
+from langsyne.journal.pins import Pin
+
+_MATTERS_FROM = 400  # days before the last remark; what is due later than that is followed however old
+
+
+@dataclass(frozen=True, slots=True)
+class Consolidated:
+    basis: str
+    through: int
+    digest: Digest
+    days: Days
+    periods: dict[Key, Period]
+    dropped: list[Dropped]
+
+
+def basis_of(memory: MemoryRow, assistant: Assistant) -> str:
+    """A digest with another basis may show what is no longer so. One that only lacks new messages may be served."""
+    settings = memory.settings
+    return hashlib.sha256(
+        repr((memory.edits, settings.aliases, settings.attributes, assistant.role)).encode()
+    ).hexdigest()
+
+
+class Consolidator:
+    def __init__(self, journal: Journal, ledgers: LedgerCache, reader: LocalReader | None) -> None:
+        self._journal = journal
+        self._ledgers = ledgers
+        self._reader = reader
+        self._claims_in = lru_cache(maxsize=1_024)(self._read_pin)
+
+    def consolidate(self, memory_id: int) -> Consolidated | None:
+        """None if the memory is gone."""
+        database = self._journal.database
+        with database.read() as connection:
+            if (memory := memories.by_id(connection, memory_id)) is None:
+                return None
+            assistant, pinned = assistants.of(connection, memory.scope), pins.of_memory(connection, memory_id)
+        lens, claims = self._by_the_encoder(assistant.role, pinned if memory.head else [])
+        with database.read() as connection:
+            if (memory := memories.by_id(connection, memory_id)) is None:
+                return None
+            through = mark_of(connection, memory_id, FOLLOWER).through
+            with self._ledgers.current(connection, memory) as ledger:
+                facts = believed(ledger, memory, claims)
+            heard = loading.load(connection, memory, topics(assistant.never_learn), facts.games)
+        profile, matters = Profile(heard.remarks, facts, lens), Matters()
+        last_day = max((remark.day for remark in heard.remarks), default=0)
+        digest = Digest(profile.items(), _still_open(matters, heard, last_day, lens), last_day)
+        deleted = (
+            Dropped(each.id, each.origin.seq, "it was deleted or corrected on request") for each in heard.deleted
+        )
+        days = periods.days_of(heard, facts)
+        made = periods.periods(days, assistant.role, lens)
+        dropped = [*profile.dropped, *matters.dropped, *deleted]
+        return Consolidated(basis_of(memory, assistant), through, digest, days, made, dropped)
+
+    def _by_the_encoder(self, role: str | None, pinned: Sequence[Pin]) -> tuple[Lens, list[tuple[str, Claim]]]:
+        if self._reader and self._reader.is_at_hand and (role or pinned):
+            with suppress(EncoderUnavailable):
+                claims = [(pin.id, claim) for pin in pinned for claim in self._claims_in(pin.text, pin.recorded_at)]
+                return roles.lens(role, self._reader.encoder()), claims
+        return roles.lens(role, None), []
+
+    def _read_pin(self, text: str, at: datetime) -> list[Claim]:
+        note = Message("", text, "note", "note", None, at, at, None, None, {}, [])
+        claims = self._reader.read(note, plainly) if self._reader else []
+        return [claim for claim in claims if claim.subject is None and claim.mode in ("holds", "new", "not")]
+
+
+def _still_open(matters: Matters, heard: Heard, last_day: int, lens: Lens) -> list[Matter]:
+    """Another speaker's matters are not the person's, unless nobody is known to be the person."""
+    has_spoken = any(remark.speaker is None for remark in heard.remarks)
+    for remark in heard.remarks:
+        day = remark.due.days[1] if remark.due else remark.day
+        if day >= last_day - _MATTERS_FROM and not (remark.speaker and has_spoken):
+            matters.hear(remark)
+    return list(matters.still_open(heard.acknowledged, lens))

@@ -1,0 +1,80 @@
+"""Which open matters are worth raising on a given day, and how to put them."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+
+from langsyne.brief.digest import Item, Matter, message_ids
+from langsyne.brief.noticing.dating import day_words
+from langsyne.brief.results import FollowUp
+
+LEAD_DAYS = 7
+AFTER_DAYS = 14
+UNDATED_DAYS = {"event": 21, "commitment": 21, "worry": 21, "blocker": 35}
+_LONGEST_DAYS = 31  # of "next summer", only the first weeks are worth a mention
+_AFTERWARDS = {"commitment": "ask whether it was done", "blocker": "ask whether it is solved"}
+_UNDATED = {
+    "event": "Planned as of",
+    "commitment": "Intended since",
+    "worry": "A worry since",
+    "blocker": "Unsolved as of",
+}
+
+
+def due_on(today: int, matters: Iterable[Matter]) -> list[FollowUp]:
+    """The most pressing first."""
+    ranked = sorted(
+        ((_urgency(matter, today) * matter.weight, matter) for matter in matters if why_not(matter, today) is None),
+        key=lambda pair: (-pair[0], pair[1].id),
+    )
+    return [
+        FollowUp(
+            matter.id,
+            f"{_label(matter, today)}: {matter.text}",
+            datetime.fromisoformat(matter.due) if matter.due else None,
+            matter.kind,
+            message_ids(matter.anchors),
+        )
+        for _, matter in ranked
+    ]
+
+
+def further_off(today: int, matters: Iterable[Matter]) -> Iterator[Item]:
+    """Too early to raise, but worth knowing."""
+    for matter in matters:
+        if _is_early(matter, today):
+            yield Item(matter.id, "upcoming", matter.text, 1.6 * matter.weight, matter.anchors, matter.seqs)
+
+
+def why_not(matter: Matter, today: int) -> str | None:
+    if _is_early(matter, today):
+        return "it is too early to raise it"
+    if matter.due_days and matter.last_said <= matter.due_days[1]:
+        first, last = matter.due_days
+        fades = min(last, first + _LONGEST_DAYS) + AFTER_DAYS
+    else:
+        fades = matter.last_said + UNDATED_DAYS[matter.kind]
+    return "it has faded" if today > fades else None
+
+
+def _is_early(matter: Matter, today: int) -> bool:
+    """A blocker is one already, whatever its deadline."""
+    return matter.due_days is not None and today < matter.due_days[0] - LEAD_DAYS and matter.kind != "blocker"
+
+
+def _urgency(matter: Matter, today: int) -> float:
+    if matter.due_days is None:
+        return (0.6 if matter.kind == "event" else 1) / (1 + abs(today - matter.last_said) / 7)
+    first, last = matter.due_days
+    return 2 / (1 + max(first - today, today - last, (last - first) / 4) / 3)
+
+
+def _label(matter: Matter, today: int) -> str:
+    if matter.due_days is None:
+        return f"{_UNDATED[matter.kind]} {day_words(date.fromordinal(matter.last_said), year=False)}"
+    first, last = matter.due_days
+    if today > last:
+        ago = "Yesterday" if today - last == 1 else f"{today - last} days ago"
+        return f"{ago if first == last else 'Past'}, so {_AFTERWARDS.get(matter.kind, 'ask how it went')}"
+    if first != last:
+        return "Around now" if today >= first else "Soon"
+    return {0: "Today", 1: "Tomorrow"}.get(first - today, f"In {first - today} days")

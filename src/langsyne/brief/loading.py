@@ -1,0 +1,161 @@
+"""Reading a memory's remarks back, with what an LLM added to them and what directives did to them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection, case, func, select
+
+from langsyne.brief.noticing.dating import Due, dated
+from langsyne.brief.remarks import RETOLD, SUMMARY, Remark
+from langsyne.facts.entities import PERSON
+from langsyne.facts.references import Game, Origin
+from langsyne.facts.rows import ORIGIN, PREVIOUS, origin_of
+from langsyne.facts.topics import Topics
+from langsyne.journal import directives, readings
+from langsyne.journal.directives import Anchor, Directive
+from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import Message
+from langsyne.language.sentences import overlap, sentences, shortened
+from langsyne.storage.database import AnyRow, in_chunks
+from langsyne.storage.schema import from_micros, messages, remarks
+
+_CONTEXTS = 500  # only the latest bare remarks are given theirs
+_CONTEXT_CHARACTERS = 220
+_BY_AN_LLM = 0.95
+
+_REMARKS = select(remarks, *ORIGIN, case((remarks.c.bare, PREVIOUS)).label("follows")).join_from(remarks, messages)
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    remarks: list[Remark]
+    """In the order said."""
+    deleted: list[Remark]
+    edited: set[str]
+    """The messages in which something was deleted or corrected."""
+    omitted: set[str]
+    """The messages that were deleted from the timeline."""
+    acknowledged: list[Anchor]
+
+
+def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Sequence[Game]) -> Heard:
+    said: dict[str, list[Remark]] = defaultdict(list)
+    rows = connection.execute(_REMARKS.where(remarks.c.memory_id == memory.id).order_by(remarks.c.seq)).all()
+    before = _assistant_turns(connection, memory, [row.follows for row in rows if row.follows][-_CONTEXTS:])
+    for row in rows:
+        remark = _stored(row, memory)
+        if row.follows in before and not withheld.touch(context := _context(remark, before[row.follows])):
+            remark = replace(remark, context=context, rests_on=(row.follows,))
+        said[row.id].append(remark)
+    for proposed in _proposed(connection, memory):
+        _merge(said[proposed.origin.message_id], proposed)
+    given = directives.of_memory(connection, memory, anchored=True)
+    given.sort(key=lambda directive: directive.kind == "unlearn")
+    deleted = [remark for directive in given for remark in _obey(connection, memory, directive, said)]
+
+    def anchors(*kinds: str) -> list[Anchor]:
+        return [each.anchors[0] for each in given if each.kind in kinds]
+
+    earnest = (each for own in said.values() for each in own if not any(game.holds(each.origin) for game in games))
+    return Heard(
+        sorted(earnest, key=lambda remark: remark.order),
+        deleted,
+        {anchor.message_id for anchor in anchors("unlearn", "correct", "reword")},
+        {anchor.message_id for anchor in anchors("omit")},
+        anchors("acknowledge"),
+    )
+
+
+def speaker_of(origin: Origin, memory: MemoryRow) -> str | None:
+    """A speaker named by the lookup key is the person too, and the key is never shown."""
+    return None if origin.speaker.casefold() in (PERSON, memory.scope.person.casefold()) else origin.speaker
+
+
+def _stored(row: AnyRow, memory: MemoryRow) -> Remark:
+    origin, due = origin_of(row, memory), None
+    if row.due_words:
+        due = Due(from_micros(row.due_start, row.utc_offset), from_micros(row.due_end, row.utc_offset), row.due_words)
+    chances = {kind: percent / 100 for kind, percent in row.kinds.items()}
+    return Remark(
+        origin, (row.span_start, row.span_end), row.text, chances, speaker_of(origin, memory), due, row.vector
+    )
+
+
+def _assistant_turns(connection: Connection, memory: MemoryRow, seqs: Sequence[int]) -> dict[int, str]:
+    query = select(messages.c.seq, func.substr(messages.c.text, 1, 4_000)).filter_by(
+        memory_id=memory.id, role="assistant"
+    )
+    return {
+        seq: text
+        for chunk in in_chunks(seqs)
+        for seq, text in connection.execute(query.where(messages.c.seq.in_(chunk)))
+    }
+
+
+def _context(remark: Remark, turn: str) -> str:
+    """An explanation opens a turn. A question or a proposal closes it."""
+    full = [turn[start:end] for start, end in sentences(turn) if len(turn[start:end].split()) > 3]
+    return shortened(" ".join(full[:2] if remark.likeliest() == "helped" else full[-1:]), _CONTEXT_CHARACTERS)
+
+
+def _proposed(connection: Connection, memory: MemoryRow) -> Iterator[Remark]:
+    held = readings.seqs_held(connection, memory)
+    for row, finding in readings.findings(connection, memory, ORIGIN):
+        if finding.kind == "remark":
+            origin, chances = origin_of(row, memory), dict.fromkeys(finding.label.split(), _BY_AN_LLM)
+            due = Due(*finding.period, finding.key or "") if finding.period else None
+            remark = Remark(origin, finding.span, finding.text, chances, speaker_of(origin, memory), due)
+            if SUMMARY in chances:
+                remark = replace(remark, verbatim=False, rests_on=tuple(held[row.reading]))
+            yield replace(remark, about=finding.about)
+
+
+def _merge(own: list[Remark], proposed: Remark) -> None:
+    """An LLM's judgement of a clause is added to the classifier's."""
+    for place, remark in enumerate(own):
+        if proposed.verbatim and overlap(remark.span, proposed.span):
+            chances = {kind: min(chance, 0.9) for kind, chance in remark.chances.items()} | proposed.chances
+            own[place] = replace(remark, chances=chances, due=remark.due or proposed.due, about=proposed.about)
+            return
+    own.append(proposed)
+
+
+def _obey(
+    connection: Connection, memory: MemoryRow, directive: Directive, said: dict[str, list[Remark]]
+) -> list[Remark]:
+    """Returns the remarks that it deletes."""
+    if directive.kind not in ("unlearn", "correct", "reword"):
+        return []
+    target, *notes = directive.anchors
+    own = said[target.message_id]
+    struck = [remark for remark in own if target.overlaps(remark.anchor)]
+    own[:] = [remark for remark in own if remark not in struck]
+    if notes:
+        said.pop(notes[0].message_id, None)
+        rows = _rows(connection, memory, target.message_id, notes[0].message_id)
+        note = rows[notes[0].message_id]
+        if target.start == target.end:
+            origin = origin_of(rows[target.message_id], memory)
+            own[:] = [remark for remark in own if RETOLD not in remark.chances]
+            own.append(Remark(origin, (1, 1), note.text, {RETOLD: 1}, verbatim=False, reworded_by=note.seq))
+        elif struck and (mended := _mended(struck[0], directive, Message.of(note, memory.settings))):
+            own.append(replace(mended, reworded_by=note.seq))
+            return struck[1:]
+    return struck
+
+
+def _rows(connection: Connection, memory: MemoryRow, *ids: str) -> Mapping[str, AnyRow]:
+    query = select(messages).where(messages.c.memory_id == memory.id, messages.c.id.in_(ids))
+    return {row.id: row for row in connection.execute(query)}
+
+
+def _mended(remark: Remark, directive: Directive, note: Message) -> Remark | None:
+    """A correction that is only a date moves a dated remark. Any other replaces its words, or for a fact voids it."""
+    text, due = dated(note.text, note.at, "future" if remark.due else None)
+    if due and remark.due and (directive.kind == "correct" or text.strip(" .") == f"[{due.words}]"):
+        return replace(remark, text=remark.text.replace(f"[{remark.due.words}]", f"[{due.words}]"), due=due)
+    if directive.kind == "correct":
+        return None
+    chances = {kind: chance for kind, chance in remark.chances.items() if kind != "bare"} | {remark.likeliest(): 1}
+    return replace(remark, text=text, due=due or remark.due, chances=chances, context="", verbatim=False)

@@ -1,0 +1,236 @@
+"""Following each event, commitment, worry and blocker from its first mention until it closes. No I/O, no clock."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from langsyne.brief.digest import Dropped, Matter
+from langsyne.brief.likeness import likeness, subject_of
+from langsyne.brief.noticing.dating import Due, shifted
+from langsyne.brief.noticing.kinds import OPENING, UPDATING
+from langsyne.brief.remarks import Remark
+from langsyne.brief.roles import Lens
+from langsyne.journal.directives import Anchor
+from langsyne.language.figures import NUMBER_WORDS
+
+_SURE = 0.4
+_PLAUSIBLE = 0.2  # enough for news of a matter that is clearly named
+_OPEN_AT_ONCE = 100
+_REMEMBERED_DAYS = 60  # after which "it" and "the interview" mean something else
+_LONGEST_DUE = timedelta(days=45)
+_DETAILS = 2
+
+_LATER = re.compile(r"\b(?:push|postpon|delay|bump|slip|put (?:it )?(?:back|off))", re.IGNORECASE)
+_BY = re.compile(
+    r"\b(?:back|by|postponed|delayed|forward) (?:for )?(?:an?(?:other)?|(\w+)) (day|week|fortnight)s?\b", re.I
+)
+_DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
+# What a bare "it" most likely is, by what is said to have become of it.
+_TELLING = {
+    "blocker": re.compile(r"\b(?:work|fix|solv|sort|resolv|trick|running|cracked|figured|luck|broken)", re.I),
+    "event": re.compile(r"\b(?:went|pass|fail|nail|aced|smashed|over\b|got the|won\b|lost\b)", re.I),
+    "commitment": re.compile(r"\b(?:done|did it|sent|finish|forgot)", re.I),
+    "worry": re.compile(r"\b(?:worr|relie|clear|nothing|alarm|nervous|phew)", re.I),
+}
+
+
+@dataclass(eq=False)
+class _Thread:
+    kind: str
+    said: list[Remark]
+    """Its opening, then its details."""
+    due: Due | None
+    updates: list[Remark] = field(default_factory=list)
+    rescheduled: Remark | None = None
+
+    @property
+    def opening(self) -> Remark:
+        return self.said[0]
+
+    @property
+    def latest(self) -> Remark:
+        return (self.updates or self.said)[-1]
+
+    @property
+    def last_day(self) -> int:
+        return max(self.latest.day, self.due.days[1] if self.due else 0)
+
+    def is_ahead_of(self, remark: Remark) -> bool:
+        return self.due is not None and self.due.days[0] > remark.day
+
+
+class Matters:
+    """Feed it remarks in the order said."""
+
+    def __init__(self) -> None:
+        self._open: list[_Thread] = []
+        self.dropped: list[Dropped] = []
+
+    def hear(self, remark: Remark) -> None:
+        update, opening = remark.chance(*UPDATING), remark.chance(*OPENING)
+        if max(update, opening) < _PLAUSIBLE and remark.chance("news") < _SURE:
+            return
+        self._open = [each for each in self._open if remark.day - each.last_day <= _REMEMBERED_DAYS]
+        own = [each for each in reversed(self._open) if each.opening.speaker == remark.speaker]
+        if remark.chance("moved", "cancelled", "still") >= _SURE or max(update, remark.chance("news")) > opening:
+            self._hear_news(remark, own)
+        elif opening >= (_PLAUSIBLE if _due(remark) else _SURE):
+            self._hear_opening(remark, own, remark.likeliest(*OPENING))
+
+    def still_open(self, acknowledged: Sequence[Anchor], lens: Lens) -> Iterable[Matter]:
+        """One that was acknowledged opens again only if it has been rescheduled since."""
+        raised = set(acknowledged)
+        for thread in self._open:
+            since = [
+                each for each in (*thread.said, *thread.updates) if each.order >= (thread.rescheduled or each).order
+            ]
+            if any(each.anchor in raised for each in since):
+                self.dropped.append(Dropped(thread.opening.id, thread.latest.origin.seq, "it was acknowledged"))
+            else:
+                yield _matter(thread, lens)
+
+    def _hear_opening(self, remark: Remark, own: list[_Thread], kind: str) -> None:
+        due = _due(remark)
+        if remark.chance("bare") > 0.5 and not remark.context:
+            kind = ""  # it can add to a matter, but not be one
+        beside = own[0] if own and own[0].said[-1].origin.seq == remark.origin.seq else None
+        if beside and len(beside.said) <= _DETAILS and _belongs(remark, beside):
+            beside.said.append(remark)
+            if due and not beside.due:
+                beside.due, beside.kind = due, kind or beside.kind
+        elif (same := _named(remark, own, least=1.3)) and not _is_another_occasion(remark, same):
+            self._update(same, remark)
+            if due and not (same.due and same.due.days[0] <= due.days[0] <= same.due.days[1]):
+                same.rescheduled = remark if same.due else None
+            same.due = due or same.due
+            if kind != same.kind and kind in ("worry", "blocker") and len(same.said) <= _DETAILS:
+                same.said.append(remark)
+        elif kind:
+            self._open.append(_Thread(kind, [remark], due))
+            if len(self._open) > _OPEN_AT_ONCE:
+                self._close(min(self._open, key=lambda each: each.last_day), None, "later matters took its place")
+        elif due and own and own[0].latest.origin.conversation == remark.origin.conversation and not own[0].due:
+            self._update(own[0], remark)  # "It's on Friday", in answer to "When?"
+            own[0].due = due
+
+    def _hear_news(self, remark: Remark, own: list[_Thread]) -> None:
+        kind = remark.likeliest(*UPDATING) if remark.chance(*UPDATING) >= _PLAUSIBLE else "outcome"
+        is_sure = remark.chance(*UPDATING) >= _SURE
+        own = [each for each in own if each.opening.origin.seq != remark.origin.seq or (is_sure and kind != "outcome")]
+        if kind == "outcome":  # a promise can be kept early, but an event cannot be over before it comes
+            own = [
+                each
+                for each in own
+                if each.kind != "event"
+                or not each.is_ahead_of(remark)
+                or each.opening.chance("commitment", "blocker") >= _PLAUSIBLE
+            ]
+        thread = _named(remark, own, least=1 if is_sure else 1.25) or (_meant(remark, own, kind) if is_sure else None)
+        if thread is None:
+            if is_sure and (kind == "still" or (kind == "moved" and _due(remark))):
+                self._hear_opening(remark, own, "event" if kind == "moved" else remark.likeliest("blocker", *OPENING))
+        elif kind in ("outcome", "cancelled"):
+            self._close(thread, remark, "its outcome was told" if kind == "outcome" else "it was cancelled")
+        else:
+            self._update(thread, remark)
+            if kind == "moved":
+                thread.due, thread.rescheduled = _new_date(remark, thread.due), remark
+            elif thread.opening.origin.seq == remark.origin.seq and len(thread.said) <= _DETAILS:
+                thread.said.append(remark)
+
+    def _update(self, thread: _Thread, remark: Remark) -> None:
+        thread.updates.append(remark)
+        self._open.remove(thread)
+        self._open.append(thread)
+
+    def _close(self, thread: _Thread, by: Remark | None, reason: str) -> None:
+        self._open.remove(thread)
+        self.dropped.append(Dropped(thread.opening.id, (by or thread.latest).origin.seq, reason))
+
+
+def _due(remark: Remark) -> Due | None:
+    """ "This year" is no date to bring anything up on."""
+    due = remark.due
+    return None if due and due.start < remark.origin.at and due.end - due.start > _LONGEST_DUE else due
+
+
+def _belongs(remark: Remark, beside: _Thread) -> bool:
+    """Whether it adds to the matter before it in the same message, as "The slides aren't ready" does."""
+    if remark.due and beside.due:
+        return False
+    feels = "worry" in (remark.likeliest(*OPENING), beside.kind)
+    return remark.chance("bare") > 0.3 or likeness(remark, beside.said[-1]) >= (0.55 if feels else 0.75)
+
+
+def _is_another_occasion(remark: Remark, thread: _Thread) -> bool:
+    if (
+        not (remark.due and thread.due)
+        or remark.due.days[0] <= thread.due.days[1] >= thread.due.days[0] <= remark.due.days[1]
+    ):
+        return False
+    return thread.due.days[1] < remark.day or remark.origin.conversation == thread.latest.origin.conversation
+
+
+def _named(remark: Remark, threads: list[_Thread], least: float) -> _Thread | None:
+    if remark.about:
+        return next((each for each in threads if remark.about.overlaps(each.opening.anchor)), None)
+    if not subject_of(f"{remark.topic}. {remark.context}").terms:
+        return None
+    scores = {thread: max(likeness(remark, each) for each in thread.said) for thread in threads}
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best and scores[best] >= least else None
+
+
+def _meant(remark: Remark, threads: list[_Thread], kind: str) -> _Thread | None:
+    """What "it" is: the latest matter of which such a thing could be said."""
+    if remark.chance("bare") < 0.3 and subject_of(remark.topic).terms:
+        return None
+
+    def fit(thread: _Thread) -> float:
+        age = max(remark.day - thread.last_day, 0)
+        suits = thread.due is not None if kind in ("moved", "cancelled") else _TELLING[thread.kind].search(remark.text)
+        early = kind in ("outcome", "still") and thread.is_ahead_of(remark)
+        return likeness(remark, thread.opening) / 2 + bool(suits) - early + 1 / (1 + age / 3) - age / 30
+
+    best = max(threads, key=fit, default=None)
+    return best if best and fit(best) > 0.2 else None
+
+
+def _new_date(remark: Remark, old: Due | None) -> Due | None:
+    due = _due(remark)
+    if old and (by := _BY.search(remark.text)) and not due:
+        count = NUMBER_WORDS.get((by[1] or "1").lower(), by[1] or "1")
+        days = int(count) * _DAYS_IN[by[2].lower()] if count.isdecimal() and len(count) < 3 else 0
+        return shifted(old, timedelta(days=-days if "forward" in remark.text else days)) if days else None
+    if old and due and due.start < old.start and due.days[0] - remark.day <= 7 and _LATER.search(remark.text):
+        return shifted(due, timedelta(weeks=(old.days[0] - due.days[0]) // 7 + 1))  # the Monday after the old date
+    return due
+
+
+def _matter(thread: _Thread, lens: Lens) -> Matter:
+    opening, due = thread.opening, thread.due
+    dated = [each for each in thread.said if each.due]
+    text = " ".join(each.sentence for each in thread.said)
+    if dated and dated[0].due and f"[{dated[0].due.words}]" in text:
+        text = opening.quoted(text.replace(f"[{dated[0].due.words}]", f"[{due.words if due else 'a date to be set'}]"))
+    else:
+        text = opening.quoted(text) + (f" [{due.words}]" if due else "")
+    if opening.context:
+        text += f' in reply to "{opening.context}"'
+    if thread.rescheduled:
+        text += " (rescheduled)"
+    sources = list(dict.fromkeys([*thread.said, *thread.updates]))
+    sureness = max(each.chance(*OPENING, "still", "moved") for each in sources)
+    weight = sureness * (1 + opening.chance("major")) * lens.weight(thread.kind, opening.topic, opening.vector) ** 0.5
+    return Matter(
+        opening.id,
+        thread.kind,
+        text,
+        round(weight, 3),
+        [each.anchor for each in sources],
+        [seq for each in sources for seq in each.seqs],
+        thread.latest.day,
+        due.start.isoformat() if due else None,
+        due.days if due else None,
+    )

@@ -1,0 +1,66 @@
+"""Reading the brief."""
+
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from datetime import datetime
+
+from langsyne.brief import follow_ups, roles
+from langsyne.brief.composing import compose
+from langsyne.brief.digest import Item
+from langsyne.brief.results import Brief, FollowUp
+from langsyne.brief.views import View, Views
+from langsyne.facts.topics import topics
+from langsyne.journal import assistants, audit, memories
+from langsyne.journal.audit import AuditEntry
+from langsyne.journal.core import Journal
+from langsyne.journal.memories import Scope
+
+BUDGET = 1_200
+_LENT = 0.9  # what the person told this assistant comes first
+
+
+class BriefOperations:
+    def __init__(self, journal: Journal, views: Views) -> None:
+        self._journal = journal
+        self._views = views
+
+    def brief(self, scope: Scope, now: datetime | None, budget: int) -> Brief:
+        view = self._views.current(scope, now)
+        lent_scope = assistants.lent(view.assistant, scope)
+        lent = lent_scope and self._views.current(lent_scope, now)
+        key, latest = (budget, lent and lent.key), view.latest
+        if latest is None or latest[0] != key:
+            digest = view.digest._replace(items=[*view.digest.items, *_borrowed(view, lent)]) if lent else view.digest
+            latest = view.latest = key, compose(view.pins, digest, view.stretches, view.today, budget)
+        parts = {each.name: getattr(latest[1], each.name) for each in fields(Brief)}
+        return replace(latest[1], **{name: list(part) for name, part in parts.items() if isinstance(part, list)})
+
+    def follow_ups(self, scope: Scope, now: datetime | None) -> list[FollowUp]:
+        view = self._views.current(scope, now)
+        return follow_ups.due_on(view.today, view.digest.matters)
+
+    def audit(self, scope: Scope, about: str | None) -> list[AuditEntry]:
+        with self._journal.database.read() as connection:
+            memory = memories.find(connection, scope)
+            return audit.trail(connection, memory, about) if memory else []
+
+    def standing(self, scope: Scope, message_id: str, now: datetime | None) -> tuple[str, list[AuditEntry]]:
+        """What became of a message in the brief, and the trail of the items that it gave."""
+        brief, trail = self.brief(scope, now, BUDGET), self.audit(scope, message_id)
+        parts = {"follow-ups": brief.follow_ups, "profile": brief.profile, "timeline": brief.timeline}
+        if places := [name for name, part in parts.items() if any(message_id in each.sources for each in part)]:  # type: ignore[attr-defined]
+            return f"it is in the {' and the '.join(places)}", trail
+        reasons = [each.reason for each in brief.left_out if message_id in each.sources]
+        reasons += [each.reason for each in reversed(trail) if each.action == "dropped"]
+        return f"it is left out: {reasons[0]}" if reasons else "nothing of it was captured", trail
+
+
+def _borrowed(view: View, lent: View) -> Iterator[Item]:
+    """The default memory's profile, weighed by the words of this assistant's role."""
+    withheld, lens = topics(view.assistant.never_learn), roles.lens(view.assistant.role, None)
+    known = {name for item in view.digest.items for name in (item.id, item.text)}
+    for item in lent.digest.items:
+        if known.isdisjoint((item.id, item.text)) and not (
+            item.attribute in withheld.attributes or withheld.touch(item.text)
+        ):
+            yield item._replace(weight=item.weight * _LENT * lens.weight(item.section, item.text))

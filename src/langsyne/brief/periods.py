@@ -1,0 +1,163 @@
+"""The timeline at every grain. Days nest in weeks, which are cut at a month's end; those nest in months and years.
+
+Each period knows what it was made from, so only those that a change touches are made again.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date
+from functools import cache
+from itertools import groupby
+from typing import NamedTuple
+
+from langsyne.brief.believed import Believed
+from langsyne.brief.digest import Grain, Highlight, Stretch
+from langsyne.brief.likeness import subject_of
+from langsyne.brief.loading import Heard
+from langsyne.brief.noticing.kinds import KINDS, LASTING, OPENING
+from langsyne.brief.remarks import RETOLD, SUMMARY, Remark
+from langsyne.brief.roles import Lens
+
+PREFIX = "t_"
+GRAINS: tuple[Grain, ...] = ("conversation", "day", "week", "month", "year")
+
+_WEIGHTS = {"decision": 2.2, "outcome": 1.6, "news": 1.5, "cancelled": 1.3, "helped": 0.9, "request": 0.5}
+_HIGHLIGHTS = 6
+_CONVERSATIONS = 12  # the latest of a period are linked to, and of a day are shown alone
+_SURE = 0.4
+
+Key = tuple[Grain, int]
+Days = dict[int, list[list[Remark]]]
+"""For each day, what may be quoted from each of its conversations."""
+
+
+class Period(NamedTuple):
+    basis: str
+    make: Callable[[], list[Stretch]]
+
+
+def first_day(grain: Grain, day: int) -> int:
+    when = date.fromordinal(day)
+    into = {"week": min(when.weekday(), when.day - 1), "month": when.day - 1, "year": when.timetuple().tm_yday - 1}
+    return day - into.get(grain, 0)
+
+
+def entry_id(grain: Grain, day: int, conversation: str | None = None) -> str:
+    return PREFIX + hashlib.sha256(repr((grain, first_day(grain, day), conversation)).encode()).hexdigest()[:12]
+
+
+def days_of(heard: Heard, believed: Believed) -> Days:
+    sittings: dict[tuple[int, str | None], list[Remark]] = defaultdict(list)
+    for remark in heard.remarks:
+        sittings[remark.day, remark.origin.conversation].append(remark)
+    edited = {(each.day, each.origin.conversation) for each in heard.deleted}
+    days: Days = defaultdict(list)
+    for key, said in sittings.items():
+        if quotable := list(_quotable(said, heard, believed, was_edited=key in edited)):
+            days[key[0]].append(quotable)
+    return dict(sorted(days.items()))
+
+
+def periods(days: Days, role: str | None, lens: Lens) -> dict[Key, Period]:
+    @cache
+    def conversations(day: int) -> list[Stretch]:
+        return [_conversation(said, lens) for said in days[day]]
+
+    def period(grain: Grain, within: Sequence[int]) -> Period:
+        def make() -> list[Stretch]:
+            parts = [each for day in within for each in conversations(day)]
+            return parts[-_CONVERSATIONS:] if grain == "conversation" else [_rolled(grain, parts)]
+
+        return Period(_hashed([role, *(bases[day] for day in within)]), make)
+
+    bases = {
+        day: _hashed([[(r.seqs, r.text, r.speaker, r.chances) for r in said] for said in days[day]]) for day in days
+    }
+    return {
+        (grain, first): period(grain, list(within))
+        for grain in GRAINS
+        for first, within in groupby(days, lambda day, grain=grain: first_day(grain, day))  # type: ignore[misc]
+    }
+
+
+def remarks_under(id_: str, days: Mapping[int, list[list[Remark]]]) -> list[Remark]:
+    """All that an entry stands for."""
+    return [
+        remark
+        for day, conversations in days.items()
+        for is_rolled in [any(entry_id(grain, day) == id_ for grain in GRAINS[1:])]
+        for said in conversations
+        if is_rolled or entry_id("conversation", day, said[0].origin.conversation) == id_
+        for remark in said
+    ]
+
+
+def _quotable(said: list[Remark], heard: Heard, believed: Believed, *, was_edited: bool) -> Iterator[Remark]:
+    """A summary may tell of anything in its conversation, so any edit there sets it aside."""
+    states = [believed.state_of(remark) for remark in said]
+    was_edited = was_edited or "retracted" in states or any(each.origin.message_id in heard.edited for each in said)
+    omitted = max((place for place, each in enumerate(said) if each.origin.message_id in heard.omitted), default=-1)
+    for place, (remark, state) in enumerate(zip(said, states, strict=True)):
+        is_history = state == "superseded" and remark.likeliest() in _WEIGHTS
+        is_sound = (state is None or is_history) and not (was_edited and SUMMARY in remark.chances)
+        if RETOLD in remark.chances or (place > omitted and is_sound):
+            yield remark
+
+
+def _conversation(said: list[Remark], lens: Lens) -> Stretch:
+    first = said[0]
+    accounts = [remark for remark in said if remark.chance(SUMMARY, RETOLD)]
+    requests = sum(remark.chance("request") >= _SURE for remark in said)
+    highlights = [each for remark in accounts or said if (each := _highlight(remark, lens, sustained=requests > 1))]
+    if not highlights:  # what the profile and the follow-ups hold is not told again, unless there is nothing else
+        undated = [remark for remark in said if not (remark.due and remark.chance(*OPENING, "moved") >= _SURE / 2)]
+        best = max(undated, key=lambda remark: remark.chance(*LASTING), default=None)
+        highlights = [_as_highlight(best, 0.3, lasts=False)] if best else []
+    opening = first.origin.seq, first.origin.message_id, first.origin.conversation
+    id_ = entry_id("conversation", first.day, first.origin.conversation)
+    return Stretch(id_, "conversation", first.day, first.day, 1, [opening], _best(highlights))
+
+
+def _highlight(remark: Remark, lens: Lens, *, sustained: bool) -> Highlight | None:
+    major = 1 + 1.5 * remark.chance("major")
+    if remark.chance(SUMMARY, RETOLD):
+        return _as_highlight(remark, 10 if remark.chance(RETOLD) else 1.8 * major, lasts=True)
+    kind = remark.likeliest(*_WEIGHTS)
+    sureness = remark.chance(kind) if kind == "request" else remark.chance(*(set(_WEIGHTS) - {"request"}))
+    if sureness < _SURE or (remark.chance("bare") > 0.5 and not subject_of(remark.topic).terms):
+        return None
+    if kind == "request" and remark.likeliest(*KINDS) != kind:
+        return None
+    weight = _WEIGHTS[kind] * sureness * major * lens.weight(kind, remark.topic, remark.vector) ** 0.5
+    weight *= (1 - remark.chance("bare") / 2) * (0.6 if remark.speaker else 1)
+    return _as_highlight(remark, weight, lasts=kind != "request" or sustained)
+
+
+def _as_highlight(remark: Remark, weight: float, *, lasts: bool) -> Highlight:
+    text = remark.quoted(remark.sentence)
+    return Highlight(text, round(weight, 3), remark.origin.message_id, remark.seqs, remark.order, lasts)
+
+
+def _rolled(grain: Grain, parts: Sequence[Stretch]) -> Stretch:
+    lasting = _best([each for part in parts for each in part.highlights if each.lasts])
+    openings = [part.openings[0] for part in parts[-_CONVERSATIONS:]]
+    first, last = parts[0].first_day, parts[-1].last_day
+    return Stretch(entry_id(grain, first), grain, first, last, len(parts), openings, lasting)
+
+
+def _best(highlights: list[Highlight]) -> list[Highlight]:
+    """The weightiest that each say something new."""
+    kept: list[Highlight] = []
+    for highlight in sorted(highlights, key=lambda each: (-each.weight, each.order)):
+        terms = subject_of(highlight.text).terms
+        known = (subject_of(each.text).terms for each in kept)
+        if not any(len(terms & other) >= 0.6 * len(terms | other) for other in known):
+            kept.append(highlight)
+            if len(kept) == _HIGHLIGHTS:
+                break
+    return kept
+
+
+def _hashed(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

@@ -1,0 +1,93 @@
+"""A remark: one clause that someone said, as the brief would quote it."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from langsyne.brief.noticing.dating import Due
+from langsyne.brief.noticing.kinds import KINDS
+from langsyne.facts.references import Origin
+from langsyne.journal.directives import Anchor
+from langsyne.language.encoder import Vectors
+from langsyne.language.sentences import Span
+
+PREFIX = "r_"
+SUMMARY = "summary"  # the kind of an LLM's account of a conversation
+RETOLD = "retold"  # of what a correction put in the place of a timeline entry
+
+_DATE = re.compile(r"\[[^][]*\]")
+
+
+@dataclass(frozen=True, eq=False)
+class Remark:
+    origin: Origin
+    span: Span
+    text: str
+    chances: dict[str, float]
+    speaker: str | None = None
+    """None for the person, and for a note about them."""
+    due: Due | None = None
+    packed: bytes = b""
+    context: str = ""
+    """For a remark that names nothing, what the assistant had just said."""
+    about: Anchor | None = None
+    """The matter that an LLM says it is news of."""
+    rests_on: tuple[int, ...] = ()
+    """The seqs of other messages whose words it may hold."""
+    verbatim: bool = True
+    reworded_by: int | None = None
+    """The seq of the correction whose words it has now."""
+
+    @cached_property
+    def id(self) -> str:
+        place = self.origin.message_id, self.span, self.origin.at.timestamp()
+        return PREFIX + hashlib.sha256(repr(place).encode()).hexdigest()[:12]
+
+    @property
+    def anchor(self) -> Anchor:
+        return Anchor(self.origin.message_id, *self.span)
+
+    @property
+    def seqs(self) -> tuple[int, ...]:
+        return *self.rests_on, self.origin.seq, *filter(None, [self.reworded_by])
+
+    @property
+    def order(self) -> tuple[float, int, int]:
+        return self.origin.at.timestamp(), self.origin.position, self.span[0]
+
+    @property
+    def sentence(self) -> str:
+        return self.text + "." * self.text[-1].isalnum()
+
+    @property
+    def day(self) -> int:
+        return self.origin.at.toordinal()
+
+    @property
+    def topic(self) -> str:
+        return _DATE.sub(",", self.text)
+
+    @cached_property
+    def vector(self) -> Vectors | None:
+        vector = np.frombuffer(self.packed, np.int8).astype(np.float32)
+        return vector / np.linalg.norm(vector) if vector.any() else None
+
+    def chance(self, *kinds: str) -> float:
+        """That it is any of these. The classifier spreads its doubt over kinds that are alike."""
+        return min(sum(self.chances.get(kind, 0) for kind in kinds), 1)
+
+    def likeliest(self, *kinds: str) -> str:
+        return max(kinds or KINDS, key=lambda kind: self.chances.get(kind, 0))
+
+    def quoted(self, text: str | None = None) -> str:
+        text = text or self.text
+        if not self.verbatim:
+            return text
+        return f'{self.speaker}: "{text}"' if self.speaker else f'"{text}"'
+
+
+def cosine(one: Vectors | None, other: Vectors | None) -> float:
+    return 0.0 if one is None or other is None or one.shape != other.shape else float(one @ other)

@@ -1,0 +1,64 @@
+"""What `brief` returns. Every id here can be given to `correct`, `forget` and `audit`."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from langsyne.journal.pins import Pin
+
+
+@dataclass(frozen=True, slots=True)
+class ProfileItem:
+    id: str
+    text: str
+    section: str
+    """conflict, constraint, style, situation, people, preference, goal, difficulty, helped or upcoming."""
+    sources: tuple[str, ...]
+    """Message ids."""
+
+
+@dataclass(frozen=True, slots=True)
+class TimelineEntry:
+    id: str
+    text: str
+    grain: str
+    """conversation, day, week, month or year."""
+    start: date
+    end: date
+    """The first and last days on which something was said."""
+    sources: tuple[str, ...]
+    conversations: tuple[str, ...]
+    """Its latest conversations, for `messages`."""
+
+
+@dataclass(frozen=True, slots=True)
+class FollowUp:
+    id: str
+    text: str
+    due: datetime | None
+    kind: str
+    """event, commitment, worry or blocker."""
+    sources: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    id: str
+    text: str
+    reason: str
+    sources: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    text: str = ""
+    """Ready to follow a persona prompt. Empty if nothing is known."""
+    tokens: int = 0
+    pins: list[Pin] = field(default_factory=list)
+    profile: list[ProfileItem] = field(default_factory=list)
+    timeline: list[TimelineEntry] = field(default_factory=list)
+    """Oldest first."""
+    follow_ups: list[FollowUp] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    """What is remembered but not in this brief, and why."""
+    warning: str | None = None
+    """Set when the pins alone overflow the budget."""

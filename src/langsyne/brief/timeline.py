@@ -1,0 +1,54 @@
+"""Which periods make the timeline on a given day, and how they read."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from langsyne.brief.digest import Grain, Highlight, Stretch
+from langsyne.brief.noticing.dating import day_words, month_words
+from langsyne.brief.periods import GRAINS, first_day
+from langsyne.brief.results import TimelineEntry
+
+# Each grain reaches at least so many days further back than the one before it.
+_REACH: dict[Grain, int] = {"conversation": 6, "day": 0, "week": 14, "month": 120}
+NOTHING_OF_NOTE = "no highlights"
+_SPANS: dict[Grain, float] = {"conversation": 1.3, "day": 0.9, "week": 0.8, "month": 0.75, "year": 0.75}
+
+
+def ranges(today: int) -> dict[Grain, range]:
+    """For each grain, the days on which its periods begin. They tile the past with no gap and no overlap."""
+    found, end = {}, today + 1
+    for grain, coarser in zip(GRAINS, (*GRAINS[1:], None), strict=True):
+        start = first_day(coarser, end - 1 - _REACH[grain]) if coarser else 0
+        found[grain], end = range(start, end), start
+    return found
+
+
+def worth(stretch: Stretch, age: int, place: int) -> float:
+    """Of one of its highlights. `age` counts the later stretches."""
+    latest = 3 if age == place == 0 else 1
+    return stretch.highlights[place].weight * 0.7**place * _SPANS[stretch.grain] * max(0.95**age, 0.6) * latest
+
+
+def heading(stretch: Stretch) -> str:
+    first, last = date.fromordinal(stretch.first_day), date.fromordinal(stretch.last_day)
+    if first == last:
+        when = day_words(first)
+    elif stretch.grain == "week":
+        when = f"{first.day}-{day_words(last)}"
+    else:
+        when = month_words(first) if first.month == last.month else str(first.year)
+    return f"{when} ({stretch.conversations} conversations)" if stretch.conversations > 1 else when
+
+
+def entry(stretch: Stretch, shown: Sequence[Highlight]) -> TimelineEntry:
+    shown = sorted(shown, key=lambda each: tuple(each.order))
+    sources = [each.message_id for each in shown] or [message_id for _, message_id, _ in stretch.openings]
+    return TimelineEntry(
+        stretch.id,
+        f"{heading(stretch)}: {' '.join(each.text for each in shown) or NOTHING_OF_NOTE}",
+        stretch.grain,
+        date.fromordinal(stretch.first_day),
+        date.fromordinal(stretch.last_day),
+        tuple(dict.fromkeys(sources)),
+        tuple(dict.fromkeys(conversation for _, _, conversation in stretch.openings if conversation)),
+    )

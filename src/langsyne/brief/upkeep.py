@@ -1,0 +1,112 @@
+"""How the brief follows the journal: the job that stores a digest, and what forgetting does to it."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from sqlalchemy import Connection, select, tuple_
+
+from langsyne.brief import auditing, timeline
+from langsyne.brief.consolidating import Consolidated, Consolidator, basis_of
+from langsyne.brief.digest import Digest, Stretch, message_ids
+from langsyne.brief.noticing.writer import FOLLOWER
+from langsyne.brief.periods import Key
+from langsyne.brief.views import Views
+from langsyne.journal import assistants, memories
+from langsyne.journal.core import CONSOLIDATE, Entry, Journal, Record, as_record
+from langsyne.journal.directives import Anchor
+from langsyne.journal.following import last_seq, mark_of
+from langsyne.journal.memories import MemoryRow
+from langsyne.storage.database import in_chunks
+from langsyne.storage.jobs import AT_ONCE, JobKind
+from langsyne.storage.schema import digests, periods, remarks
+
+
+class Upkeep:
+    tables = (remarks, digests, periods)
+
+    def __init__(self, journal: Journal, consolidator: Consolidator, views: Views) -> None:
+        self._journal = journal
+        self._consolidator = consolidator
+        self._views = views
+        self.job = JobKind(CONSOLIDATE, self._step)
+
+    def derive(self, connection: Connection, memory: MemoryRow, added: Sequence[Entry]) -> None:
+        """The job is requested once the messages have been learned from."""
+
+    def invalidate(self, connection: Connection, memory: MemoryRow, seqs: Sequence[int] | None) -> None:
+        self._views.drop(memory.id)
+        if seqs is None:
+            return
+        gone = set(seqs)
+        stored = connection.execute(select(periods.c["grain", "first_day", "seqs"]).filter_by(memory_id=memory.id))
+        _delete(connection, memory, [(row.grain, row.first_day) for row in stored if not gone.isdisjoint(row.seqs)])
+        connection.execute(digests.delete().filter_by(memory_id=memory.id))
+        self._journal.jobs.request(connection, memory.id, CONSOLIDATE)
+
+    def export(self, connection: Connection, memory: MemoryRow, ids: Mapping[int, str] | None) -> list[Record]:
+        if ids is not None:
+            own = select(remarks).where(remarks.c.memory_id == memory.id, remarks.c.seq.in_(ids))
+            return [
+                {"type": "remark", "message_id": ids[row.seq], "span": [row.span_start, row.span_end]}
+                | {"text": row.text, "kinds": row.kinds}
+                for row in connection.execute(own.order_by(remarks.c.seq, remarks.c.span_start))
+            ]
+        content = connection.scalar(select(digests.c.content).filter_by(memory_id=memory.id))
+        digest = Digest.from_json(content) if content else Digest()
+        stored = connection.execute(select(periods).filter_by(memory_id=memory.id).order_by("first_day", "grain"))
+        stretches = [Stretch.from_json(each) for row in stored for each in row.content]
+        return [
+            *(_record("profile", item.id, item.text, item.anchors, section=item.section) for item in digest.items),
+            *(
+                _record("matter", each.id, each.text, each.anchors, kind=each.kind, due=each.due)
+                for each in digest.matters
+            ),
+            *(as_record("period", timeline.entry(stretch, stretch.highlights)) for stretch in stretches),
+        ]
+
+    def _step(self, memory_id: int) -> datetime | None:
+        database = self._journal.database
+        with database.read() as connection:
+            if mark_of(connection, memory_id, FOLLOWER).through < last_seq(connection, memory_id):
+                return None  # learning asks again when it has caught up
+            stored = connection.execute(select(periods.c["grain", "first_day", "basis"]).filter_by(memory_id=memory_id))
+            bases = {(row.grain, row.first_day): row.basis for row in stored}
+        if (made := self._consolidator.consolidate(memory_id)) is None:
+            return None
+        touched = {key: period.make() for key, period in made.periods.items() if bases.get(key) != period.basis}
+        with database.write() as connection:
+            if (memory := memories.by_id(connection, memory_id, lock=True)) is None:
+                return None
+            kept = connection.scalars(select(periods.c.basis).filter_by(memory_id=memory_id)).all()
+            if basis_of(memory, assistants.of(connection, memory.scope)) != made.basis or sorted(kept) != sorted(
+                bases.values()
+            ):
+                return AT_ONCE  # something was forgotten or edited meanwhile
+            _delete(connection, memory, [key for key in bases if key in touched or key not in made.periods])
+            self._store(connection, memory, made, touched)
+        return None
+
+    def _store(
+        self, connection: Connection, memory: MemoryRow, made: Consolidated, touched: Mapping[Key, list[Stretch]]
+    ) -> None:
+        rows = [
+            {"memory_id": memory.id, "grain": grain, "first_day": day, "basis": made.periods[grain, day].basis}
+            | {"seqs": sorted({seq for each in stretches for seq in each.seqs}), "content": stretches}
+            for (grain, day), stretches in touched.items()
+        ]
+        if rows:
+            connection.execute(periods.insert(), rows)
+        digest = {"memory_id": memory.id, "basis": made.basis, "stamp": secrets.token_hex(8), "content": made.digest}
+        self._journal.database.put(connection, digests, digest)
+        auditing.record_changes(self._journal, connection, memory, made)
+
+
+def _delete(connection: Connection, memory: MemoryRow, keys: Sequence[Key]) -> None:
+    for chunk in in_chunks(keys):
+        these = tuple_(periods.c.grain, periods.c.first_day).in_(chunk)
+        connection.execute(periods.delete().where(periods.c.memory_id == memory.id, these))
+
+
+def _record(type_: str, id_: str, text: str, anchors: Sequence[Anchor], **more: object) -> Record:
+    return {"type": type_, "id": id_, "text": text, "sources": list(message_ids(anchors)), **more}

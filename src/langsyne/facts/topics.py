@@ -1,0 +1,112 @@
+"""Keeping an assistant from learning the topics that it was told not to. When in doubt, a sentence is withheld."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from langsyne.facts.claims import Claim
+from langsyne.facts.reading.local import LocalReader
+from langsyne.journal.following import Encode
+from langsyne.journal.messages import Message
+from langsyne.language.encoder import MESSAGE_TOKENS, PASSAGE_TOKENS, Vectors
+from langsyne.language.sentences import Span, overlap, sentences
+from langsyne.language.words import terms
+
+_NEAR = 0.3  # the cosine from which a sentence is about a topic
+_MOST_SENTENCES = 200  # of one message; the rest are withheld unread
+_OF_ANY_TOPIC = frozenset(terms("child children kid user person student patient customer information detail anything"))
+
+
+class _Family(NamedTuple):
+    """A common topic, whose instances rarely resemble its name."""
+
+    named_by: str
+    attributes: str
+    words: str
+
+
+_FAMILIES = (
+    _Family(
+        r"health|medic|illness|diagnos",
+        "health allergy medication",
+        r"allerg|asthma|diabet|epilep|cancer|adhd|autis|dyslex|depress|anxiety|disorder|disease|syndrome|diagnos|symptom"
+        r"|medic|pills?\b|inhaler|insulin|prescri|\d ?mg\b|doctor|gp\b|hospital|clinic|surger|operation|therap|dentist"
+        r"|ill\b|sick|pain|\w*ache|migraine|fever|injur|pregnan|blood|infect|seizure",
+    ),
+    _Family(
+        r"address|location|whereabouts|\blives?\b",
+        "home",
+        r"address|post ?code|zip ?code|li(?:ve[sd]?|ving) (?:at|in|on|near|next|by|opposite)|mov(?:ed|ing) (?:house )?to"
+        r"|(?:house|flat|apartment|home) is|\d+\w? (?:\w+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|drive|close|way)\b",
+    ),
+    _Family(
+        r"money|financ|income|salary",
+        "",
+        r"salary|earn|income|wage|debt|loan|mortgage|rent\b|savings|bank|tax|pension|invest|owe\b|overdra|bankrupt",
+    ),
+    _Family(
+        r"religio|faith",
+        "",
+        r"church|mosque|synagogue|temple|pray|god\b|catholic|christian|muslim|jewish|hindu|sikh|buddhis|atheis|ramadan",
+    ),
+    _Family(r"politic", "", r"vot(?:e|ing)|election|democrat|republican|labour|tory|conservative|liberal|socialis"),
+)
+
+
+class Topics:
+    """What can be told from words and attributes alone."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        families = [each for each in _FAMILIES if any(re.search(each.named_by, name, re.I) for name in names)]
+        self.attributes = {attribute for family in families for attribute in family.attributes.split()}
+        self._words = [re.compile(rf"\b(?:{family.words})", re.IGNORECASE) for family in families]
+        parts = (part for name in names for part in re.split(r",|\b(?:or|and)\b", name))
+        self._terms = [own for part in parts if (own := set(terms(part)) - _OF_ANY_TOPIC or set(terms(part)))]
+
+    def touch(self, text: str) -> bool:
+        said = set(terms(text)) if self._terms else set()
+        return any(own <= said for own in self._terms) or any(words.search(text) for words in self._words)
+
+    def touch_claim(self, claim: Claim) -> bool:
+        return claim.attribute in self.attributes
+
+
+@lru_cache(maxsize=256)
+def topics(names: tuple[str, ...]) -> Topics:
+    return Topics(names)
+
+
+class Screen:
+    def __init__(self, reader: LocalReader | None) -> None:
+        self._reader = reader
+        self._vector = lru_cache(maxsize=1_024)(self._encoded)
+
+    def __call__(self, message: Message, names: Sequence[str], encode: Encode) -> Message:
+        """The message with spaces in place of each such sentence, so that spans still point into the original."""
+        known, text = topics(tuple(names)), list(message.text)
+        claims = self._reader.read(message, encode) if self._reader else []
+        claimed = [claim.span for claim in claims if known.touch_claim(claim)]
+        for number, span in enumerate(sentences(message.text)):
+            if (
+                number >= _MOST_SENTENCES
+                or known.touch(message.text[slice(*span)])
+                or any(overlap(span, each) for each in claimed)
+                or self._is_near(message, span, names, encode)
+            ):
+                text[slice(*span)] = " " * (span[1] - span[0])
+        return replace(message, text="".join(text))
+
+    def _is_near(self, message: Message, span: Span, names: Sequence[str], encode: Encode) -> bool:
+        if self._reader is None or message.role not in ("user", "note"):
+            return False
+        passages = encode(self._reader.encoder(), message.text[slice(*span)], MESSAGE_TOKENS)
+        return any(float(passage.pooled @ self._vector(name)) >= _NEAR for passage in passages for name in names)
+
+    def _encoded(self, name: str) -> Vectors:
+        assert self._reader
+        passages = self._reader.encoder().encode(name, max_tokens=PASSAGE_TOKENS)
+        return passages[0].pooled if passages else np.zeros(self._reader.encoder().dimensions, np.float32)

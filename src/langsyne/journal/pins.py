@@ -1,0 +1,69 @@
+"""What a developer or the person has said must be known. Only `pin` and `forget` change a pin."""
+
+import secrets
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, select
+
+from langsyne import limits
+from langsyne.journal import checks, forgetting, memories
+from langsyne.journal.core import CONSOLIDATE, Journal
+from langsyne.journal.memories import Scope
+from langsyne.language.scrubbing import scrub
+from langsyne.storage.schema import from_micros, pins, to_micros
+
+PREFIX = "p_"
+
+_ALL = select(pins).where(pins.c.memory_id == bindparam("memory_id")).order_by(pins.c.position)
+
+
+@dataclass(frozen=True, slots=True)
+class Pin:
+    id: str
+    text: str
+    key: str | None
+    recorded_at: datetime
+
+
+def checked(text: object, key: object, at: datetime) -> Pin:
+    words = checks.name("the pin", checks.text("the pin", text, limits.PIN_CHARACTERS), limits.PIN_CHARACTERS)
+    return Pin(PREFIX + secrets.token_hex(6), scrub(words), checks.optional_name("key", key), at)
+
+
+def of_memory(connection: Connection, memory_id: int) -> list[Pin]:
+    rows = connection.execute(_ALL, {"memory_id": memory_id})
+    return [Pin(row.id, row.text, row.key, from_micros(row.recorded_at)) for row in rows]
+
+
+def put(journal: Journal, scope: Scope, pin: Pin, *, overwrite: bool = True) -> str:
+    """A pin with the same id or key, or with no key and the same text, is replaced where it stands."""
+    with journal.database.write() as connection:
+        memory = memories.reserve(journal.database, connection, scope)
+        if memory.settings.redact_contacts:
+            pin = replace(pin, text=scrub(pin.text, contacts=True))
+        rows = connection.execute(_ALL, {"memory_id": memory.id}).all()
+        same = (row for row in rows if row.id == pin.id or (row.key == pin.key and (pin.key or row.text == pin.text)))
+        old = next(same, None)
+        if old and (old.text == pin.text or not overwrite):
+            return str(old.id)
+        limits.enforce("the memory", len(rows) + (old is None), limits.PINS, "pins")
+        id_, position = (old.id, old.position) if old else (pin.id, rows[-1].position + 1 if rows else 0)
+        row = {"id": id_, "position": position, "key": pin.key, "text": pin.text}
+        journal.database.put(
+            connection, pins, {"memory_id": memory.id, "recorded_at": to_micros(pin.recorded_at), **row}
+        )
+        journal.jobs.request(connection, memory.id, CONSOLIDATE)
+        if old:
+            forgetting.request_purge(journal, connection)
+    return id_
+
+
+def forget(journal: Journal, scope: Scope, pin_id: str) -> int:
+    with journal.database.write() as connection:
+        memory = memories.find(connection, scope, lock=True)
+        if memory is None or not connection.execute(pins.delete().filter_by(memory_id=memory.id, id=pin_id)).rowcount:
+            return 0
+        journal.jobs.request(connection, memory.id, CONSOLIDATE)
+        forgetting.request_purge(journal, connection)
+    return 1

@@ -1,0 +1,168 @@
+"""What an LLM made of a stretch of conversation, once checked. It is kept so that a rebuild costs no calls.
+
+A reading is deleted with any message that its prompt held, since the reply may echo it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from operator import index
+from typing import Any, Self
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from langsyne import limits
+from langsyne.errors import InvalidInput
+from langsyne.journal import checks, memories
+from langsyne.journal.core import CONSOLIDATE, READ, Journal, plain
+from langsyne.journal.directives import Anchor
+from langsyne.journal.memories import MemoryRow
+from langsyne.language.sentences import Span
+from langsyne.storage.database import AnyRow, in_chunks
+from langsyne.storage.schema import from_micros, messages, progress, readings, to_micros
+from langsyne.storage.schema import reading_parts as parts
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    kind: str
+    """ "claim" or "remark"."""
+    label: str
+    """A claim's attribute, or a remark's kinds."""
+    text: str
+    span: Span
+    quote: str = ""
+    quote_start: int = 0
+    mode: str = "holds"
+    subject: str | None = None
+    key: str | None = None
+    """A claim's key, or the words of a remark's date."""
+    period: tuple[datetime, datetime] | None = None
+    about: Anchor | None = None
+    """The open matter that a remark gives news of."""
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        given, (start, end) = cls(**stored), stored["span"]
+        period = about = None
+        if given.period:
+            period = _aware(given.period[0]), _aware(given.period[1])
+        if given.about:
+            about = Anchor(checks.name("a message id", given.about[0]), index(given.about[1]), index(given.about[2]))
+        for words in (given.kind, given.label, given.text, given.quote, given.mode, given.subject, given.key):
+            checks.name("a finding", words or "none", limits.MESSAGE_CHARACTERS)
+        span, quote_start = (index(start), index(end)), index(given.quote_start)
+        return replace(given, span=span, quote_start=quote_start, period=period, about=about)
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A message that the prompt held."""
+
+    message_id: str
+    span: Span = (0, 0)
+    """What was read of it. Empty if only something learned from it was shown."""
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    id: str
+    model: str
+    recorded_at: datetime
+    parts: tuple[Part, ...]
+
+
+def store(journal: Journal, connection: Connection, memory: MemoryRow, reading: Reading) -> bool:
+    """The memory is locked. False if the reading is known, or one of its messages is not."""
+    ids = [part.message_id for part in reading.parts]
+    held = select(messages.c.id, messages.c.seq).where(messages.c.memory_id == memory.id)
+    seqs = {
+        row.id: row.seq for chunk in in_chunks(ids) for row in connection.execute(held.where(messages.c.id.in_(chunk)))
+    }
+    known = connection.scalar(select(readings.c.id).filter_by(memory_id=memory.id, id=reading.id))
+    if known or not ids or len(seqs) != len(ids):
+        return False
+    made = {"id": reading.id, "model": reading.model, "recorded_at": to_micros(reading.recorded_at)}
+    connection.execute(readings.insert(), {"memory_id": memory.id, **made})
+    rows = [
+        {"memory_id": memory.id, "seq": seqs[part.message_id], "reading": reading.id}
+        | {"span_start": part.span[0], "span_end": part.span[1], "findings": plain(part.findings) or None}
+        for part in reading.parts
+    ]
+    connection.execute(parts.insert(), rows)
+    if any(part.findings for part in reading.parts):
+        memories.mark_edited(connection, memory)
+        journal.jobs.request(connection, memory.id, CONSOLIDATE)
+    return True
+
+
+def drop_holding(connection: Connection, memory: MemoryRow, seqs: Sequence[int]) -> None:
+    for chunk in in_chunks(seqs):
+        holding = select(parts.c.reading).where(parts.c.memory_id == memory.id, parts.c.seq.in_(chunk))
+        dropped = connection.execute(
+            readings.delete().where(readings.c.memory_id == memory.id, readings.c.id.in_(holding))
+        )
+        if dropped.rowcount:  # its other messages are unread again
+            connection.execute(progress.delete().filter_by(memory_id=memory.id, follower=READ))
+
+
+def findings(
+    connection: Connection, memory: MemoryRow, columns: Iterable[ColumnElement[Any]]
+) -> Iterator[tuple[AnyRow, Finding]]:
+    """Each finding, with its part and these columns of its message."""
+    query = select(parts, *columns).join_from(parts, messages).where(parts.c.memory_id == memory.id)
+    for row in connection.execute(query.where(parts.c.findings.is_not(None)).order_by(parts.c.seq, parts.c.span_start)):
+        yield from ((row, Finding.from_json(each)) for each in row.findings)
+
+
+def seqs_held(connection: Connection, memory: MemoryRow) -> dict[str, list[int]]:
+    """For each reading, the messages that its prompt held."""
+    held = defaultdict(list)
+    for row in connection.execute(select(parts.c.reading, parts.c.seq).filter_by(memory_id=memory.id).order_by("seq")):
+        held[row.reading].append(row.seq)
+    return held
+
+
+def any_after(connection: Connection, memory: MemoryRow, seq: int) -> bool:
+    later = select(parts.c.seq).where(parts.c.memory_id == memory.id, parts.c.seq > seq)
+    return connection.scalar(later.limit(1)) is not None
+
+
+def of_memory(connection: Connection, memory: MemoryRow) -> list[Reading]:
+    held = defaultdict(list)
+    query = select(parts, messages.c.id).join_from(parts, messages).where(parts.c.memory_id == memory.id)
+    for row in connection.execute(query.order_by(messages.c.said_at, messages.c.position)):
+        found = tuple(map(Finding.from_json, row.findings or ()))
+        held[row.reading].append(Part(row.id, (row.span_start, row.span_end), found))
+    rows = connection.execute(select(readings).filter_by(memory_id=memory.id))
+    return [
+        Reading(row.id, row.model, from_micros(row.recorded_at), tuple(held[row.id]))
+        for row in sorted(rows, key=lambda row: (row.recorded_at, row.id))
+    ]
+
+
+def parse(record: Mapping[str, Any]) -> Reading:
+    """From an export."""
+    try:
+        held = tuple(
+            Part(
+                checks.name("message_id", part["message_id"]),
+                (_offset(part["span"][0]), _offset(part["span"][1])),
+                tuple(map(Finding.from_json, part["findings"])),
+            )
+            for part in record["parts"]
+        )
+        names = checks.name("id", record["id"]), checks.name("model", record["model"])
+        return Reading(*names, _aware(record["recorded_at"]), held)
+    except (TypeError, LookupError, ValueError):
+        raise InvalidInput("the reading is damaged") from None
+
+
+def _offset(value: Any) -> int:
+    return range(2 * limits.MESSAGE_CHARACTERS).index(index(value))
+
+
+def _aware(value: object) -> datetime:
+    return checks.in_zone(checks.moment("a time", value), UTC)
