@@ -12,12 +12,17 @@ import langsyne
 
 def test_the_root_exports_are_these():
     assert sorted(langsyne.__all__) == [
+        "Answer",
+        "Brief",
         "EncoderUnavailable",
         "Entity",
         "Evidence",
         "Explanation",
         "Fact",
+        "FollowUp",
         "InvalidInput",
+        "LLM",
+        "LLMUnavailable",
         "LangsyneError",
         "LimitExceeded",
         "Memory",

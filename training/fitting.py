@@ -10,12 +10,12 @@ import langsyne
 from bench import histories
 from bench.histories import History, Question
 from langsyne.journal.messages import by_seq
-from langsyne.recall.answering import Answer
+from langsyne.recall.answering import Workings
 from langsyne.recall.ranking import Ranking
 from langsyne.recall.request import Request
 
 
-def workings(memory: langsyne.Memory, question: Question, limit: int = 10) -> Answer:
+def workings(memory: langsyne.Memory, question: Question, limit: int = 10) -> Workings:
     return memory._runtime.recaller.answer(memory._scope, Request(question.text, question.now, limit=limit))
 
 

@@ -1,27 +1,36 @@
 """Long-term memory for AI assistants. Everything public is named here; `open` is the way in."""
 
+from langsyne.asking.results import Answer
+from langsyne.brief.results import Brief, FollowUp
 from langsyne.errors import (
     EncoderUnavailable,
     InvalidInput,
     LangsyneError,
     LimitExceeded,
+    LLMUnavailable,
     StoreError,
     StoreKeyError,
     StoreTooNew,
 )
 from langsyne.facts.results import Entity, Fact
 from langsyne.journal.messages import Message
+from langsyne.language.llm import LLM
 from langsyne.memory import Memory
 from langsyne.recall.results import Evidence, Explanation, Recall, Status
 from langsyne.store import Store, open
 
 __all__ = [
+    "LLM",
+    "Answer",
+    "Brief",
     "EncoderUnavailable",
     "Entity",
     "Evidence",
     "Explanation",
     "Fact",
+    "FollowUp",
     "InvalidInput",
+    "LLMUnavailable",
     "LangsyneError",
     "LimitExceeded",
     "Memory",

@@ -3,16 +3,31 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
+from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from langsyne import limits
 from langsyne.aio import Awaitables
+from langsyne.asking.agent import History, ask
+from langsyne.asking.results import Answer
 from langsyne.brief.editing import PREFIXES
 from langsyne.brief.operations import BUDGET
 from langsyne.brief.results import Brief, FollowUp
 from langsyne.facts.results import Entity, Fact
-from langsyne.journal import checks, exporting, forgetting, memories, pins, restoring, settings, shapes, writing
+from langsyne.facts.topics import topics
+from langsyne.journal import (
+    assistants,
+    checks,
+    exporting,
+    forgetting,
+    memories,
+    pins,
+    restoring,
+    settings,
+    shapes,
+    writing,
+)
 from langsyne.journal.audit import AuditEntry
 from langsyne.journal.checks import When
 from langsyne.journal.directives import Directive
@@ -98,9 +113,10 @@ class Memory:
         return self.add({"role": "note", "content": content, "name": checks.optional_name("source", source)}, at=at)[0]
 
     def end(self, conversation: str) -> None:
-        """Record that a conversation is over. Messages can still be added to it."""
+        """Say that a conversation is over, so that an LLM reads it now. Messages can still be added to it."""
         ending = Directive("end", self._journal.clock(), conversation=checks.name("conversation", conversation))
         writing.direct(self._journal, self._scope, [ending])
+        self._runtime.worker.wake()
 
     def settle(self, timeout: float | None = None) -> bool:
         """Do this memory's background work. False if time ran out or a job failed; `Store.status` says why."""
@@ -150,6 +166,14 @@ class Memory:
         request = dataclasses.replace(Request.checked(query, **options), explain=checks.name("message_id", message_id))
         brief, trail = self._runtime.briefs.standing(self._scope, message_id, request.now)
         return dataclasses.replace(self._runtime.recaller.why(self._scope, request), brief=brief, trail=trail)
+
+    def ask(self, question: str, *, now: When | None = None) -> Answer:
+        """Have the LLM search the history and answer with citations. With no LLM, this returns the evidence."""
+        request = Request.checked(question, now=now)
+        with self._runtime.database.read() as connection:
+            withheld = topics(assistants.of(connection, self._scope).never_learn)
+        history = History(partial(self.recall, now=now), self.messages, self.pins(), withheld, self.person)
+        return ask(request.question, request.now or self._journal.clock(), history, self._runtime.meter)
 
     def brief(self, *, now: When | None = None, budget: int = BUDGET) -> Brief:
         """What the assistant should know as a conversation begins: pins, Profile, Timeline and follow-ups.

@@ -16,9 +16,12 @@ from langsyne.facts.reading.local import LocalReader
 from langsyne.facts.rows import ClaimWriter
 from langsyne.facts.topics import Screen
 from langsyne.journal import checks, forgetting, retention
-from langsyne.journal.core import CONSOLIDATE, LEARN, Journal
+from langsyne.journal.core import LEARN, Journal
 from langsyne.journal.following import Follower, Learning
+from langsyne.journal.metering import Meter
+from langsyne.language.llm import LLM
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
+from langsyne.readings.job import LLMReading
 from langsyne.recall.recaller import Recaller
 from langsyne.search.feature import Search
 from langsyne.search.vectors import Vectoriser
@@ -31,7 +34,14 @@ EncoderChoice = str | os.PathLike[str] | Literal[False]
 
 
 class Runtime:
-    def __init__(self, location: Location | None, encoder: EncoderChoice | None, clock: Clock | None) -> None:
+    def __init__(
+        self,
+        location: Location | None,
+        encoder: EncoderChoice | None,
+        clock: Clock | None,
+        account: str,
+        llm: LLM | None,
+    ) -> None:
         self.encoder = _encoder_source(encoder)
         self.database = open_database(location)
         now = _aware(clock)
@@ -49,12 +59,18 @@ class Runtime:
         self.brief_editing = BriefEditing(self.journal, consolidator, views)
 
         kinds, preparations = [forgetting.purge_job(self.journal), retention.job(self.journal)], []
-        screen, after_learning = Screen(reader), [CONSOLIDATE]
+        screen = Screen(reader)
         if self.encoder and reader:
             followers: list[Follower] = [Vectoriser(self.encoder), ClaimWriter(reader), RemarkWriter(reader)]
-            learning = Learning(self.journal, followers, screen, after_learning)
+            learning = Learning(self.journal, followers, screen)
             kinds += [JobKind(LEARN, learning.step), upkeep.job]
             preparations.append(learning.notice_changes)
+        self.meter = Meter(self.journal, account, llm) if llm else None
+        if self.meter:
+            reading = LLMReading(self.journal, self.meter, facts.ledgers, views, screen)
+            self.journal.features.append(reading)
+            kinds.append(reading.job)
+            preparations.append(reading.notice_backlog)
         self.worker = Worker(self.jobs, kinds, preparations)
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from langsyne import limits
 from langsyne.aio import Awaitables
@@ -13,7 +13,9 @@ from langsyne.errors import InvalidInput
 from langsyne.journal import assistants, census, checks, forgetting
 from langsyne.journal.assistants import Assistant
 from langsyne.journal.memories import Scope
+from langsyne.journal.metering import Usage
 from langsyne.journal.settings import UNCHANGED, Unchanged
+from langsyne.language.llm import LLM, configured
 from langsyne.memory import Memory
 from langsyne.runtime import EncoderChoice, Location, Runtime
 from langsyne.storage.backup import back_up
@@ -33,12 +35,15 @@ class StoreStatus:
     unencoded: int
     """Messages that only keywords can find so far."""
     jobs: list[Job]
+    llm: str | None
+    llm_today: Usage | None
 
 
 def open(
     location: Location | None = None,
     *,
     account: str = "default",
+    llm: LLM | str | Literal[False] | None = None,
     clock: Clock | None = None,
     encoder: EncoderChoice | None = None,
     worker: bool = True,
@@ -48,12 +53,13 @@ def open(
     Args:
         location: A folder or a postgresql:// URL. By default LANGSYNE_STORE, else the user's data folder.
         account: Accounts share a database and see nothing of each other.
+        llm: "provider:model" or an `LLM`; False for none. By default LANGSYNE_LLM, if that is set.
         clock: Returns the current time, for tests and simulations.
         encoder: A hub name or a folder; False for keywords only. By default LANGSYNE_ENCODER, else MiniLM.
         worker: Whether a thread does background work. If not, `settle` or `langsyne worker` does.
     """
     checks.name("account", account, limits.SCOPE_CHARACTERS)
-    runtime = Runtime(location, encoder, clock)
+    runtime = Runtime(location, encoder, clock, account, configured(llm))
     if worker:
         runtime.worker.start()
     return Store(runtime, account)
@@ -140,6 +146,8 @@ class Store:
             messages=counts[0],
             unencoded=counts[1],
             jobs=runtime.jobs.due(of_memories(which) & runtime.worker.can_run),
+            llm=runtime.meter.llm.model if runtime.meter else None,
+            llm_today=runtime.meter.today() if runtime.meter else None,
         )
 
     def backup(self, folder: str | os.PathLike[str]) -> None:

@@ -117,7 +117,7 @@ def _known(
     before = [each for each in belief.predecessors if not each.retracted and not belief.foreign_words]
     places, said_on = [said.place for said in belief.sources], belief.last_said.toordinal()
     if not belief.has_begun(at):
-        begins = belief.valid_from and belief.valid_from.toordinal()
+        begins = belief.valid_from.toordinal() if belief.valid_from else None
         when = f"from {day_words(belief.valid_from)}" if belief.valid_from else "planned"
         yield Known(item._replace(text=f"{text} ({when})", shown_until=begins), places, said_on, True)
         if begins is None:

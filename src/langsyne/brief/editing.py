@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from langsyne.brief import periods, remarks
-from langsyne.brief.consolidating import Consolidator
+from langsyne.brief.consolidating import Consolidated, Consolidator
 from langsyne.brief.digest import Item, Matter
 from langsyne.brief.views import Views
 from langsyne.errors import InvalidInput
@@ -26,7 +26,7 @@ class BriefEditing:
         matters = self._views.current(scope, None).digest.matters
         if matter := next((each for each in matters if each.id == id_), None):
             writing.direct(self._journal, scope, self._directives("acknowledge", [Anchor(*matter.anchors[-1])]))
-        elif not self._is_a_remark(scope, id_):  # one that has closed meanwhile needs nothing more
+        elif not self._has_closed(scope, id_):
             raise InvalidInput(f"there is no follow-up with the id {id_!r}")
 
     def forget(self, scope: Scope, id_: str) -> int:
@@ -50,8 +50,7 @@ class BriefEditing:
     def _anchors(self, scope: Scope, id_: str) -> list[Anchor]:
         """A timeline entry stands for whole messages, which an empty span means."""
         if id_.startswith(periods.PREFIX):
-            memory = self._memory(scope)
-            made = memory and self._consolidator.consolidate(memory.id)
+            made = self._consolidated(scope)
             found = (
                 [Anchor(each.origin.message_id, 0, 0) for each in periods.remarks_under(id_, made.days)] if made else []
             )
@@ -61,9 +60,12 @@ class BriefEditing:
             found = [Anchor(*anchor) for each in held if each.id == id_ for anchor in each.anchors]
         return list(dict.fromkeys(found))
 
-    def _is_a_remark(self, scope: Scope, id_: str) -> bool:
+    def _consolidated(self, scope: Scope) -> Consolidated | None:
         memory = self._memory(scope)
-        made = memory and self._consolidator.consolidate(memory.id)
+        return self._consolidator.consolidate(memory.id) if memory else None
+
+    def _has_closed(self, scope: Scope, id_: str) -> bool:
+        made = self._consolidated(scope)
         return made is not None and any(each.id == id_ for each in made.dropped)
 
     def _forget_corrections(self, scope: Scope, anchors: Sequence[Anchor]) -> None:

@@ -48,12 +48,14 @@ def further_off(today: int, matters: Iterable[Matter]) -> Iterator[Item]:
 def why_not(matter: Matter, today: int) -> str | None:
     if _is_early(matter, today):
         return "it is too early to raise it"
+    return "it has faded" if has_faded(matter, today) else None
+
+
+def has_faded(matter: Matter, today: int) -> bool:
     if matter.due_days and matter.last_said <= matter.due_days[1]:
         first, last = matter.due_days
-        fades = min(last, first + _LONGEST_DAYS) + AFTER_DAYS
-    else:
-        fades = matter.last_said + UNDATED_DAYS[matter.kind]
-    return "it has faded" if today > fades else None
+        return today > min(last, first + _LONGEST_DAYS) + AFTER_DAYS
+    return today > matter.last_said + UNDATED_DAYS[matter.kind]
 
 
 def _is_early(matter: Matter, today: int) -> bool:

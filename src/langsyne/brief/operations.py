@@ -1,7 +1,8 @@
 """Reading the brief."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from copy import copy
+from dataclasses import fields
 from datetime import datetime
 
 from langsyne.brief import follow_ups, roles
@@ -32,8 +33,7 @@ class BriefOperations:
         if latest is None or latest[0] != key:
             digest = view.digest._replace(items=[*view.digest.items, *_borrowed(view, lent)]) if lent else view.digest
             latest = view.latest = key, compose(view.pins, digest, view.stretches, view.today, budget)
-        parts = {each.name: getattr(latest[1], each.name) for each in fields(Brief)}
-        return replace(latest[1], **{name: list(part) for name, part in parts.items() if isinstance(part, list)})
+        return Brief(*(copy(getattr(latest[1], each.name)) for each in fields(Brief)))  # its lists are the caller's
 
     def follow_ups(self, scope: Scope, now: datetime | None) -> list[FollowUp]:
         view = self._views.current(scope, now)

@@ -39,7 +39,7 @@ class Upkeep:
         if seqs is None:
             return
         gone = set(seqs)
-        stored = connection.execute(select(periods.c["grain", "first_day", "seqs"]).filter_by(memory_id=memory.id))
+        stored = connection.execute(select(*periods.c["grain", "first_day", "seqs"]).filter_by(memory_id=memory.id))
         _delete(connection, memory, [(row.grain, row.first_day) for row in stored if not gone.isdisjoint(row.seqs)])
         connection.execute(digests.delete().filter_by(memory_id=memory.id))
         self._journal.jobs.request(connection, memory.id, CONSOLIDATE)
@@ -70,7 +70,9 @@ class Upkeep:
         with database.read() as connection:
             if mark_of(connection, memory_id, FOLLOWER).through < last_seq(connection, memory_id):
                 return None  # learning asks again when it has caught up
-            stored = connection.execute(select(periods.c["grain", "first_day", "basis"]).filter_by(memory_id=memory_id))
+            stored = connection.execute(
+                select(*periods.c["grain", "first_day", "basis"]).filter_by(memory_id=memory_id)
+            )
             bases = {(row.grain, row.first_day): row.basis for row in stored}
         if (made := self._consolidator.consolidate(memory_id)) is None:
             return None

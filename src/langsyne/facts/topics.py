@@ -33,9 +33,9 @@ _FAMILIES = (
     _Family(
         r"health|medic|illness|diagnos",
         "health allergy medication",
-        r"allerg|asthma|diabet|epilep|cancer|adhd|autis|dyslex|depress|anxiety|disorder|disease|syndrome|diagnos|symptom"
-        r"|medic|pills?\b|inhaler|insulin|prescri|\d ?mg\b|doctor|gp\b|hospital|clinic|surger|operation|therap|dentist"
-        r"|ill\b|sick|pain|\w*ache|migraine|fever|injur|pregnan|blood|infect|seizure",
+        r"allerg|asthma|diabet|epilep|cancer|adhd|autis|dyslex|depress|anxiety|disorder|disease|syndrome|diagnos"
+        r"|symptom|medic|pills?\b|inhaler|insulin|prescri|\d ?mg\b|doctor|gp\b|hospital|clinic|surger|operation"
+        r"|therap|dentist|ill\b|sick|pain|\w*ache|migraine|fever|injur|pregnan|blood|infect|seizure",
     ),
     _Family(
         r"address|location|whereabouts|\blives?\b",

@@ -16,7 +16,7 @@ from sqlalchemy import Connection, Table, bindparam, func, select
 
 from langsyne.errors import EncoderUnavailable
 from langsyne.journal import assistants, memories
-from langsyne.journal.core import LEARN, Journal
+from langsyne.journal.core import CONSOLIDATE, LEARN, Journal
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import Encoder, Passage
@@ -97,12 +97,10 @@ class _Stint:
 
 
 class Learning:
-    def __init__(self, journal: Journal, followers: Sequence[Follower], screen: Screen, then: Sequence[str]) -> None:
-        """`then` names the jobs to request once a memory has been read to its end."""
+    def __init__(self, journal: Journal, followers: Sequence[Follower], screen: Screen) -> None:
         self._journal = journal
         self._followers = followers
         self._screen = screen
-        self._then = then
         self._adopted: set[str] = set()
 
     def notice_changes(self) -> None:
@@ -184,8 +182,7 @@ class Learning:
             if memory is None or memory.rebuilds != read.rebuilds:
                 return
             if through >= last_seq(connection, memory_id):
-                for kind in self._then:
-                    self._journal.jobs.request(connection, memory_id, kind)
+                self._journal.jobs.request(connection, memory_id, CONSOLIDATE)
             for stint in stints:
                 if not stint.rows or stint.position(connection, memory_id) != stint.after:
                     continue

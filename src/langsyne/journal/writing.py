@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from langsyne.journal import directives, forgetting, memories, retention, tombstones
-from langsyne.journal.core import CONSOLIDATE, LEARN, Entry, Journal
+from langsyne.journal.core import CONSOLIDATE, LEARN, READ, Entry, Journal
 from langsyne.journal.directives import Directive
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import Message
@@ -83,6 +83,8 @@ def direct(journal: Journal, scope: Scope, given: Sequence[Directive]) -> None:
             directives.record(journal.database, connection, memory, given)
             if any(directive.anchors for directive in given):
                 journal.jobs.request(connection, memory.id, CONSOLIDATE)
+            if any(directive.kind == "end" for directive in given):
+                journal.jobs.hasten(connection, memory.id, READ)
 
 
 def rebuild(journal: Journal, connection: Connection, scope: Scope, *, with_readings: bool = False) -> None:

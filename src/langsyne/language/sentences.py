@@ -1,7 +1,8 @@
 """Cutting text into sentences, and counting what it costs in a prompt."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 
 Span = tuple[int, int]
 
@@ -40,6 +41,16 @@ def overlap(one: Span, other: Span) -> bool:
 def count_tokens(text: str) -> int:
     """An estimate that errs high, since exact counts need each model's own vocabulary."""
     return max(sum(map(_cost, _PIECE.findall(text))), -(-len(text) // 4))
+
+
+def fitting(text: str, tokens: int, as_sent: Callable[[str], str] = str) -> int:
+    """How many of its first characters fit, ending with a sentence where that loses little."""
+    longest = min(len(text), 8 * max(tokens, 0))
+    length = bisect_right(range(longest + 1), tokens, key=lambda n: count_tokens(as_sent(text[:n]))) - 1
+    if length == len(text):
+        return length
+    ends = [end for _, end in sentences(text[: length + 1]) if length // 2 < end <= length]
+    return max(ends, default=max(length, 0))
 
 
 def _cost(piece: str) -> int:

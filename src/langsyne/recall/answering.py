@@ -21,7 +21,7 @@ _CONFIDENCE_IN_A_CONFLICT = 0.75  # at least: two messages that dispute what is 
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class Workings:
     """A recall with its workings."""
 
     recall: Recall
@@ -31,11 +31,13 @@ class Answer:
     signs: dict[str, float] = field(default_factory=dict)
 
 
-def nothing(reason: str, degraded: str | None) -> Answer:
-    return Answer(Recall(Status.NO_KNOWN_SUPPORT, 0.0, reason, degraded=degraded))
+def nothing(reason: str, degraded: str | None) -> Workings:
+    return Workings(Recall(Status.NO_KNOWN_SUPPORT, 0.0, reason, degraded=degraded))
 
 
-def answer(connection: Connection, ranking: Ranking, ledger: Ledger, request: Request, degraded: str | None) -> Answer:
+def answer(
+    connection: Connection, ranking: Ranking, ledger: Ledger, request: Request, degraded: str | None
+) -> Workings:
     depth = len(ranking.order) if request.explain else max(request.limit, _COMPARED)
     picks = standing.arrange(ranking, ledger, depth)
     compared = picks[: _COMPARED if restating.applies(ranking) else LEADING]
@@ -57,4 +59,4 @@ def answer(connection: Connection, ranking: Ranking, ledger: Ledger, request: Re
     )
     evidence, nearest = ([], items) if status is Status.NO_KNOWN_SUPPORT else (items, [])
     recall = Recall(status, round(confidence, 3), reason, evidence, nearest, tokens, degraded)
-    return Answer(recall, ranking, picks, facts, support.by_size(signs.values, ranking.index.count))
+    return Workings(recall, ranking, picks, facts, support.by_size(signs.values, ranking.index.count))

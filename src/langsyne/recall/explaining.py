@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select
 
-from langsyne.recall.answering import Answer
+from langsyne.recall.answering import Workings
 from langsyne.recall.results import Explanation, Stage, Status
 from langsyne.recall.signals import contributions
 from langsyne.search.index import NOBODY
@@ -14,7 +14,7 @@ def seq_of(connection: Connection, memory_id: int, message_id: str) -> int | Non
     return seq
 
 
-def explain(answer: Answer, message_id: str, seq: int | None, limit: int) -> Explanation:
+def explain(answer: Workings, message_id: str, seq: int | None, limit: int) -> Explanation:
     if seq is None:
         return Explanation(Stage.NEVER_CAPTURED, "no message has this id: it was never added, or it was deleted")
     ranking = answer.ranking

@@ -15,7 +15,7 @@ from langsyne.language.encoder import Encoder
 from langsyne.language.models import EncoderSource
 from langsyne.language.scrubbing import scrub
 from langsyne.recall import query
-from langsyne.recall.answering import Answer, answer, nothing
+from langsyne.recall.answering import Workings, answer, nothing
 from langsyne.recall.borrowing import joined
 from langsyne.recall.explaining import explain, seq_of
 from langsyne.recall.ranking import rank
@@ -47,11 +47,11 @@ class Recaller:
             return own
         return joined(own, self.answer(lent, request).recall, request, topics(assistant.never_learn))
 
-    def answer(self, scope: Scope, request: Request) -> Answer:
+    def answer(self, scope: Scope, request: Request) -> Workings:
         return self._answer(scope, request)[0]
 
     @np.errstate(invalid="ignore")  # some BLAS builds raise this flag on small, finite products
-    def _answer(self, scope: Scope, request: Request) -> tuple[Answer, int | None]:
+    def _answer(self, scope: Scope, request: Request) -> tuple[Workings, int | None]:
         encoder, degraded = self._encoder()
         question = query.encoded(scrub(request.question), encoder)
         with self._journal.database.read() as connection:

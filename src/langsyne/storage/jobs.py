@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, and_, false, or_, select, true, tuple_
+from sqlalchemy import ColumnElement, Connection, and_, case, false, or_, select, true, tuple_
 
 from langsyne.storage.database import Database
 from langsyne.storage.schema import jobs, memories, to_micros
@@ -72,10 +72,13 @@ class JobQueue:
         connection.execute(self._request, row | {"held_until": time.time() + pause})
 
     def hasten(self, connection: Connection, memory_id: int, kind: str) -> None:
-        """Request work, and end its pause."""
-        self.request(connection, memory_id, kind)
-        paused = jobs.c.memory_id == memory_id, jobs.c.kind == kind, jobs.c.lease.is_(None), jobs.c.failures == 0
-        connection.execute(jobs.update().where(*paused).values(held_until=time.time()))
+        """If there is such a job, make it due and end its pause."""
+        is_paused = and_(jobs.c.lease.is_(None), jobs.c.failures == 0)
+        changes = {
+            "requests": jobs.c.requests + 1,
+            "held_until": case((is_paused, time.time()), else_=jobs.c.held_until),
+        }
+        connection.execute(jobs.update().filter_by(memory_id=memory_id, kind=kind).values(changes))
 
     def claim(self, among: ColumnElement[bool], *, eager: bool) -> Lease | None:
         """Lease the job that has waited longest. `eager` cuts pauses and back-offs short."""

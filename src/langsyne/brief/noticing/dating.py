@@ -39,7 +39,7 @@ def dated(text: str, said_at: datetime, lean: Literal["past", "future"] | None) 
         stands = _ABSOLUTE.search(phrase.text) and not _RELATIVE.search(phrase.text)
         if phrase is due or not (stands or phrase.period.end == said_at):  # "lately" needs only the day it was said
             text = f"{text[: phrase.span[0]]}[{_words(phrase, said_at)}]{text[phrase.span[1] :]}"
-    return text, due and Due(due.period.start, due.period.end, _words(due, said_at))
+    return text, Due(due.period.start, due.period.end, _words(due, said_at)) if due else None
 
 
 def shifted(due: Due, by: timedelta) -> Due:

@@ -1,0 +1,1 @@
+"""The history agent behind `ask`."""

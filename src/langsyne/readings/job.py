@@ -1,0 +1,142 @@
+"""The job that has the LLM read one stretch of a finished conversation, and stores what survives checking."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from langsyne.brief.views import Views
+from langsyne.errors import UnreadableReply
+from langsyne.facts.entities import PERSON
+from langsyne.facts.loading import LedgerCache
+from langsyne.journal import assistants, audit, census, memories, readings
+from langsyne.journal.audit import Event
+from langsyne.journal.core import READ, Entry, Journal, Record
+from langsyne.journal.following import Screen, plainly
+from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import Message
+from langsyne.journal.metering import Meter
+from langsyne.journal.readings import Part, Reading
+from langsyne.language.llm import json_object
+from langsyne.readings import backlog, checking, prompting, showing
+from langsyne.readings.checking import Checked
+from langsyne.readings.prompting import Prompt
+from langsyne.storage import schema
+from langsyne.storage.jobs import AT_ONCE, JobKind
+from langsyne.storage.schema import messages, progress
+
+_PAUSE_SECONDS = 30.0  # lets messages with no conversation gather
+
+
+class LLMReading:
+    """A feature with no tables of its own, since readings belong to the journal."""
+
+    tables = ()
+
+    def __init__(self, journal: Journal, meter: Meter, ledgers: LedgerCache, views: Views, screen: Screen) -> None:
+        self._journal = journal
+        self._meter = meter
+        self._ledgers = ledgers
+        self._views = views
+        self._screen = screen
+        self._unreadable: dict[int, Counter[int]] = defaultdict(Counter)  # tries, by memory and first unread seq
+        self._has_looked = False
+        self.job = JobKind(READ, self._step, slow=True, among=census.of_account(meter.account))
+
+    def derive(self, connection: Connection, memory: MemoryRow, added: Sequence[Entry]) -> None:
+        self.request(connection, memory)
+
+    def invalidate(self, connection: Connection, memory: MemoryRow, seqs: Sequence[int] | None) -> None:
+        self.request(connection, memory)
+
+    def export(self, connection: Connection, memory: MemoryRow, ids: Mapping[int, str] | None) -> list[Record]:
+        return []
+
+    def request(self, connection: Connection, memory: MemoryRow) -> None:
+        """Another account's messages never go to this account's model."""
+        if memory.scope.account == self._meter.account:
+            self._journal.jobs.request(connection, memory.id, READ, pause=_PAUSE_SECONDS)
+
+    def notice_backlog(self) -> None:
+        """Once in a process: queue what was added, or forgotten, while no LLM was set."""
+        if self._has_looked:
+            return
+        memory = schema.memories.c
+        mark = select(progress.c.through).where(progress.c.memory_id == memory.id, progress.c.follower == READ)
+        behind = memory.head > func.coalesce(mark.scalar_subquery(), 0)
+        with self._journal.database.write() as connection:
+            for memory_id in connection.scalars(
+                select(memory.id).where(census.of_account(self._meter.account), behind)
+            ).all():
+                self._journal.jobs.request(connection, memory_id, READ)
+        self._has_looked = True
+
+    def _step(self, memory_id: int) -> datetime | None:
+        """A conversation that the model cannot read waits behind the others, and is then tried in smaller pieces."""
+        with self._journal.database.read() as connection:
+            if (memory := memories.by_id(connection, memory_id)) is None:
+                return None
+            waiting = backlog.backlog(connection, memory, self._journal.clock())
+        self._mark(memory, waiting.through)
+        if not waiting.over:
+            self._unreadable.pop(memory_id, None)
+            return AT_ONCE if waiting.goes_on else waiting.next_idle
+        tries = self._unreadable[memory_id]
+        seqs = min(waiting.over, key=lambda seqs: tries[seqs[0]])
+        if (prompt := self._prompt(memory, seqs, share=0.5 ** min(tries[seqs[0]], 3))) is None:
+            return AT_ONCE
+        try:
+            reply = self._meter.complete(prompting.INSTRUCTIONS, prompt.text, max_tokens=prompt.reply_tokens)
+            checked = checking.check(json_object(reply, prompting.KEYS), prompt)
+        except UnreadableReply:
+            tries[seqs[0]] += 1
+            raise
+        self._store(memory, prompt, checked)
+        return AT_ONCE
+
+    def _prompt(self, read: MemoryRow, seqs: Sequence[int], share: float) -> Prompt | None:
+        """None if the memory was edited since the backlog was drawn up."""
+        open_matters = self._views.current(read.scope, None).digest.matters
+        with self._journal.database.read() as connection:
+            memory = memories.by_id(connection, read.id)
+            if memory is None or memory.edits != read.edits:
+                return None
+            assistant, unread = assistants.of(connection, memory.scope), backlog.pieces(connection, memory, seqs)
+            with self._ledgers.current(connection, memory) as ledger:
+                known = [*showing.matters(open_matters, unread), *showing.facts(ledger, memory, unread)]
+
+        def screened(message: Message) -> Message:
+            return self._screen(message, assistant.never_learn, plainly) if assistant.never_learn else message
+
+        def speaker(message: Message) -> str:
+            if message.role == "note":
+                return "note about the person"
+            return "person" if message.speaker.casefold() in (PERSON, read.scope.person.casefold()) else message.speaker
+
+        pieces = (piece._replace(message=screened(piece.message)) for piece in unread)
+        return prompting.prompt(pieces, known, assistant.role, speaker, self._meter.llm.window, share)
+
+    def _store(self, read: MemoryRow, prompt: Prompt, checked: Checked) -> None:
+        """Nothing is stored if anything in the prompt was forgotten while the model thought."""
+        spans = {seq: (0, 0) for shown in prompt.shown.values() for seq in shown.seqs}
+        spans |= {piece.seq: piece.span for piece in prompt.pieces.values()}
+        first, now = prompt.pieces[1], self._journal.clock()
+        id_ = "l_" + hashlib.sha256(repr((first.message.id, first.span[0])).encode()).hexdigest()[:12]
+        with self._journal.database.write() as connection:
+            memory = memories.by_id(connection, read.id, lock=True)
+            held = select(*messages.c["seq", "id"]).where(messages.c.memory_id == read.id, messages.c.seq.in_(spans))
+            ids = {row.seq: row.id for row in connection.execute(held)}
+            if memory is None or memory.rebuilds != read.rebuilds or ids.keys() != spans.keys():
+                return
+            parts = tuple(Part(ids[seq], span, tuple(checked.findings.get(seq, ()))) for seq, span in spans.items())
+            if readings.store(self._journal, connection, memory, Reading(id_, self._meter.llm.model, now, parts)):
+                audit.record(connection, memory, now, [Event("rejected", id_, *each) for each in checked.rejections])
+
+    def _mark(self, read: MemoryRow, through: int) -> None:
+        with self._journal.database.write() as connection:
+            memory = memories.by_id(connection, read.id, lock=True)
+            if memory and memory.edits == read.edits:
+                mark = {"memory_id": memory.id, "follower": READ, "version": "", "through": through}
+                self._journal.database.put(connection, progress, mark)

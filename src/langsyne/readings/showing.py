@@ -1,0 +1,63 @@
+"""The part of the existing memory that the model sees beside a conversation. Its size does not grow with the memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from langsyne.brief import follow_ups
+from langsyne.brief.digest import Matter
+from langsyne.brief.loading import speaker_of
+from langsyne.facts import attributes
+from langsyne.facts.claims import Claim
+from langsyne.facts.ledger import Ledger
+from langsyne.journal.directives import Anchor
+from langsyne.journal.memories import MemoryRow
+from langsyne.language.words import terms
+from langsyne.readings.backlog import Piece
+
+_FACTS = 25
+_MATTERS = 8
+_SKIMMED = 4_000  # characters of each message, and facts of the memory
+
+
+class Shown(NamedTuple):
+    text: str
+    seqs: Sequence[int]
+    claim: Claim | None = None
+    """For a fact, what an edit of it must name."""
+    opening: Anchor | None = None
+    """For an open matter."""
+
+
+def facts(ledger: Ledger, memory: MemoryRow, pieces: Sequence[Piece]) -> list[Shown]:
+    """Those that held before the conversation: first the ones that share its words, then the latest."""
+    at, own = pieces[0].message.at, {piece.seq for piece in pieces}
+    said = {
+        term for piece in pieces if piece.message.role != "assistant" for term in terms(piece.message.text[:_SKIMMED])
+    }
+    near = [*reversed(ledger.beliefs.under(ledger.entities.person, said))][:_FACTS]
+    earlier = (
+        belief
+        for belief in dict.fromkeys([*near, *ledger.beliefs.all[:-_SKIMMED:-1]])
+        if belief.is_open(at) and belief.attribute != "event" and belief.sources[0].at <= at
+        if belief.sources[0].origin.seq not in own
+    )
+    shown = []
+    for belief in islice(earlier, _FACTS):
+        first = belief.sources[0]
+        whose = first.claim.subject or speaker_of(first.origin, memory) or "person"
+        # Its first claim words it, so that the prompt holds nothing of its other sources.
+        shown.append(Shown(f"{whose}: {_phrase(first.claim)}", [first.origin.seq], first.claim))
+    return shown
+
+
+def matters(open_matters: Iterable[Matter], pieces: Sequence[Piece]) -> Iterator[Shown]:
+    day, own = pieces[0].message.at.toordinal(), {piece.seq for piece in pieces}
+    earlier = [each for each in open_matters if each.last_said <= day and own.isdisjoint(each.seqs)]
+    live = [each for each in earlier if not follow_ups.has_faded(each, day)]
+    for matter in live[-_MATTERS:]:
+        yield Shown(matter.text, matter.seqs, opening=Anchor(*matter.anchors[0]))
+
+
+def _phrase(claim: Claim) -> str:
+    return attributes.phrase(claim.attribute, claim.key, claim.value, claim.mode in ("not", "never"))
