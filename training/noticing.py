@@ -59,7 +59,7 @@ def varied(example: Example, others: list[Example], nouns: list[str]) -> Example
     if random.random() < 0.2:
         before += random.choice(OPENINGS) + " "
     if random.random() < 0.25:
-        text, after = text.rstrip(".!"), random.choice(["", f", and {random.choice(others).text}"])
+        text, after = text.rstrip(".!"), random.choice(["", ", by the way.", f", and {random.choice(others).text}"])
     elif random.random() < 0.6:
         after = " " + random.choice(others).text
     if random.random() < 0.25:

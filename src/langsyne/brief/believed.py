@@ -1,5 +1,6 @@
 """What the ledger gives the profile. It is copied out quickly, since recall waits while the ledger is lent."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from langsyne.facts.beliefs import Belief
 from langsyne.facts.claims import Claim
 from langsyne.facts.ledger import Ledger
 from langsyne.facts.operations import anchors_of
-from langsyne.facts.references import Game
+from langsyne.facts.references import Assertion, Game
 from langsyne.facts.values import gist
 from langsyne.journal.memories import MemoryRow
 from langsyne.language.sentences import Span, overlap
@@ -46,6 +47,7 @@ _QUOTED = {
     "goal": ("goal", 1.0),
     "difficulty": ("difficulty", 0.9),
 }
+_NAMING = re.compile(r"\b(?:my (?:\w+ )?name|name['’]s|call me|go by|i['’]?m|i am|here|prefers?)\b", re.IGNORECASE)
 _OF_ANOTHER = 0.6
 _DATED = ("age", "tally", "status", "project", "goal", "difficulty")  # they go stale unannounced
 _STALE = {"retracted": "it was retracted", "superseded": "it no longer holds", "conflicted": "it is in dispute"}
@@ -91,9 +93,12 @@ def believed(ledger: Ledger, memory: MemoryRow, pinned: Sequence[tuple[str, Clai
         if state == "conflicted" and belief not in disputed:
             sides = [belief, *belief.opponents(at)]
             disputed.update(sides)
-            found.known.append(_conflict(sides, ledger, memory))
+            if not any(side.sources[-1].claim.quote.endswith("?") for side in sides):  # more likely a misreading
+                found.known.append(_conflict(sides, ledger, memory))
         elif belief.attribute not in _PHRASED and belief.attribute not in _QUOTED:
             continue
+        elif belief.attribute == "name" and not any(map(_gives_a_name, belief.sources)):
+            found.dropped.append(Dropped(belief.id, belief.sources[-1].origin.seq, "it may be another's name"))
         elif state in ("current", "planned"):
             found.known += _known(belief, at, ledger, memory, pinned)
         elif state != "conflicted":
@@ -135,6 +140,12 @@ def _known(
     stands_alone = has_history or (belief.attribute in _PHRASED and not belief.negated)
     vouched = any(said.claim.by_llm or said.origin.source != said.origin.speaker for said in belief.sources)
     yield Known(item, places, said_on, stands_alone, vouched)
+
+
+def _gives_a_name(said: Assertion) -> bool:
+    """Calling someone by their pet's name is a costly mistake."""
+    claim = said.claim
+    return claim.by_llm or len(claim.quote) < len(claim.value) + 12 or bool(_NAMING.search(claim.quote))
 
 
 def _worded(belief: Belief, ledger: Ledger, memory: MemoryRow) -> tuple[str | None, str]:

@@ -72,7 +72,7 @@ class Consolidator:
             with self._ledgers.current(connection, memory) as ledger:
                 facts = believed(ledger, memory, claims)
             heard = loading.load(connection, memory, topics(assistant.never_learn), facts.games)
-        profile, matters = Profile(heard.remarks, facts, lens), Matters()
+        profile, matters = Profile(heard.remarks, facts, lens, heard.bar), Matters(heard.bar)
         last_day = max((remark.day for remark in heard.remarks), default=0)
         digest = Digest(profile.items(), _still_open(matters, heard, last_day, lens), last_day)
         deleted = (

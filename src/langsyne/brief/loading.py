@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from sqlalchemy import Connection, case, func, select
 
 from langsyne.brief.noticing.dating import Due, dated
 from langsyne.brief.remarks import RETOLD, SUMMARY, Remark
+from langsyne.brief.subjects import subject_of
 from langsyne.facts.entities import PERSON
 from langsyne.facts.references import Game, Origin
 from langsyne.facts.rows import ORIGIN, PREVIOUS, origin_of
@@ -22,6 +24,7 @@ from langsyne.storage.schema import from_micros, messages, remarks
 
 _CONTEXTS = 500  # only the latest bare remarks are given theirs
 _CONTEXT_CHARACTERS = 220
+_SHORT_TURN = 400  # characters; after a longer one, "I will" could mean any part of it
 _BY_AN_LLM = 0.95
 
 _REMARKS = select(remarks, *ORIGIN, case((remarks.c.bare, PREVIOUS)).label("follows")).join_from(remarks, messages)
@@ -38,6 +41,11 @@ class Heard:
     """The messages that were deleted from the timeline."""
     acknowledged: list[Anchor]
 
+    @property
+    def bar(self) -> float:
+        """How sure and clear a remark must be. The more has been said, the more false alarms there are to keep out."""
+        return float(np.interp(len(self.remarks), (30, 200), (0.15, 0.55)))
+
 
 def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Sequence[Game]) -> Heard:
     said: dict[str, list[Remark]] = defaultdict(list)
@@ -45,7 +53,11 @@ def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Seq
     before = _assistant_turns(connection, memory, [row.follows for row in rows if row.follows][-_CONTEXTS:])
     for row in rows:
         remark = _stored(row, memory)
-        if row.follows in before and not withheld.touch(context := _context(remark, before[row.follows])):
+        if (
+            row.follows in before
+            and remark.is_bare
+            and not withheld.touch(context := _context(remark, before[row.follows]))
+        ):
             remark = replace(remark, context=context, rests_on=(row.follows,))
         said[row.id].append(remark)
     for proposed in _proposed(connection, memory):
@@ -96,7 +108,10 @@ def _assistant_turns(connection: Connection, memory: MemoryRow, seqs: Sequence[i
 def _context(remark: Remark, turn: str) -> str:
     """An explanation opens a turn. A question or a proposal closes it."""
     full = [turn[start:end] for start, end in sentences(turn) if len(turn[start:end].split()) > 3]
-    return shortened(" ".join(full[:2] if remark.likeliest() == "helped" else full[-1:]), _CONTEXT_CHARACTERS)
+    if remark.likeliest() == "helped":
+        return shortened(" ".join(full[:2]), _CONTEXT_CHARACTERS)
+    is_agreed = remark.likeliest() == "commitment" and not subject_of(remark.topic).terms and len(turn) < _SHORT_TURN
+    return shortened(full[-1], _CONTEXT_CHARACTERS) if full and (is_agreed or "?" in turn[-80:]) else ""
 
 
 def _proposed(connection: Connection, memory: MemoryRow) -> Iterator[Remark]:

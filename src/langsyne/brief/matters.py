@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from langsyne.brief.digest import Dropped, Matter
-from langsyne.brief.likeness import likeness, subject_of
+from langsyne.brief.likeness import likeness
 from langsyne.brief.noticing.dating import Due, shifted
 from langsyne.brief.noticing.kinds import OPENING, UPDATING
 from langsyne.brief.remarks import Remark
@@ -25,6 +25,8 @@ _LATER = re.compile(r"\b(?:push|postpon|delay|bump|slip|put (?:it )?(?:back|off)
 _BY = re.compile(
     r"\b(?:back|by|postponed|delayed|forward) (?:for )?(?:an?(?:other)?|(\w+)) (day|week|fortnight)s?\b", re.I
 )
+_MENDS = re.compile(r"\b(?:i meant(?! to)|my mistake|correction|\], not\b|not (?:on )?\[)", re.IGNORECASE)
+_DEADLINE = re.compile(r"\b(?:due|deadline|expir|by \[|before \[)", re.IGNORECASE)
 _DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
 # What a bare "it" most likely is, by what is said to have become of it.
 _TELLING = {
@@ -59,21 +61,30 @@ class _Thread:
     def is_ahead_of(self, remark: Remark) -> bool:
         return self.due is not None and self.due.days[0] > remark.day
 
+    def may_be_over(self, remark: Remark) -> bool:
+        """A promise can be kept and a deadline met early, but an occasion cannot be over before it comes."""
+        is_occasion = self.kind in ("event", "worry") and not _DEADLINE.search(self.opening.text)
+        return not (is_occasion and self.is_ahead_of(remark))
+
 
 class Matters:
     """Feed it remarks in the order said."""
 
-    def __init__(self) -> None:
+    def __init__(self, bar: float) -> None:
+        self._bar = bar
         self._open: list[_Thread] = []
         self.dropped: list[Dropped] = []
 
     def hear(self, remark: Remark) -> None:
         update, opening = remark.chance(*UPDATING), remark.chance(*OPENING)
-        if max(update, opening) < _PLAUSIBLE and remark.chance("news") < _SURE:
+        mends = bool(remark.due and _MENDS.search(remark.text))
+        if max(update, opening) < _PLAUSIBLE and remark.chance("news") < _SURE and not mends:
             return
         self._open = [each for each in self._open if remark.day - each.last_day <= _REMEMBERED_DAYS]
         own = [each for each in reversed(self._open) if each.opening.speaker == remark.speaker]
-        if remark.chance("moved", "cancelled", "still") >= _SURE or max(update, remark.chance("news")) > opening:
+        if mends and (thread := _named(remark, own, least=1) or _meant(remark, own, "moved")):
+            self._move(thread, remark)
+        elif remark.chance("moved", "cancelled", "still") >= _SURE or max(update, remark.chance("news")) > opening:
             self._hear_news(remark, own)
         elif opening >= (_PLAUSIBLE if _due(remark) else _SURE):
             self._hear_opening(remark, own, remark.likeliest(*OPENING))
@@ -92,25 +103,25 @@ class Matters:
 
     def _hear_opening(self, remark: Remark, own: list[_Thread], kind: str) -> None:
         due = _due(remark)
-        if remark.chance("bare") > 0.5 and not remark.context:
-            kind = ""  # it can add to a matter, but not be one
+        sureness = remark.chance(*OPENING, "still", "moved") * remark.clarity + (0.15 if due else 0)
+        can_open = sureness >= self._bar and bool(remark.subject.terms)
         beside = own[0] if own and own[0].said[-1].origin.seq == remark.origin.seq else None
         if beside and len(beside.said) <= _DETAILS and _belongs(remark, beside):
             beside.said.append(remark)
             if due and not beside.due:
-                beside.due, beside.kind = due, kind or beside.kind
+                beside.due, beside.kind = due, kind
         elif (same := _named(remark, own, least=1.3)) and not _is_another_occasion(remark, same):
             self._update(same, remark)
-            if due and not (same.due and same.due.days[0] <= due.days[0] <= same.due.days[1]):
+            if due and not (same.due and same.due.meets(due)):
                 same.rescheduled = remark if same.due else None
             same.due = due or same.due
             if kind != same.kind and kind in ("worry", "blocker") and len(same.said) <= _DETAILS:
                 same.said.append(remark)
-        elif kind:
+        elif can_open:
             self._open.append(_Thread(kind, [remark], due))
             if len(self._open) > _OPEN_AT_ONCE:
                 self._close(min(self._open, key=lambda each: each.last_day), None, "later matters took its place")
-        elif due and own and own[0].latest.origin.conversation == remark.origin.conversation and not own[0].due:
+        elif due and remark.is_bare and own and not own[0].due and own[0].latest.day == remark.day:
             self._update(own[0], remark)  # "It's on Friday", in answer to "When?"
             own[0].due = due
 
@@ -118,26 +129,24 @@ class Matters:
         kind = remark.likeliest(*UPDATING) if remark.chance(*UPDATING) >= _PLAUSIBLE else "outcome"
         is_sure = remark.chance(*UPDATING) >= _SURE
         own = [each for each in own if each.opening.origin.seq != remark.origin.seq or (is_sure and kind != "outcome")]
-        if kind == "outcome":  # a promise can be kept early, but an event cannot be over before it comes
-            own = [
-                each
-                for each in own
-                if each.kind != "event"
-                or not each.is_ahead_of(remark)
-                or each.opening.chance("commitment", "blocker") >= _PLAUSIBLE
-            ]
+        if kind == "outcome":
+            own = [each for each in own if each.may_be_over(remark)]
         thread = _named(remark, own, least=1 if is_sure else 1.25) or (_meant(remark, own, kind) if is_sure else None)
         if thread is None:
             if is_sure and (kind == "still" or (kind == "moved" and _due(remark))):
                 self._hear_opening(remark, own, "event" if kind == "moved" else remark.likeliest("blocker", *OPENING))
         elif kind in ("outcome", "cancelled"):
             self._close(thread, remark, "its outcome was told" if kind == "outcome" else "it was cancelled")
+        elif kind == "moved":
+            self._move(thread, remark)
         else:
             self._update(thread, remark)
-            if kind == "moved":
-                thread.due, thread.rescheduled = _new_date(remark, thread.due), remark
-            elif thread.opening.origin.seq == remark.origin.seq and len(thread.said) <= _DETAILS:
+            if thread.opening.origin.seq == remark.origin.seq and len(thread.said) <= _DETAILS:
                 thread.said.append(remark)
+
+    def _move(self, thread: _Thread, remark: Remark) -> None:
+        self._update(thread, remark)
+        thread.due, thread.rescheduled = _new_date(remark, thread.due), remark
 
     def _update(self, thread: _Thread, remark: Remark) -> None:
         thread.updates.append(remark)
@@ -159,15 +168,13 @@ def _belongs(remark: Remark, beside: _Thread) -> bool:
     """Whether it adds to the matter before it in the same message, as "The slides aren't ready" does."""
     if remark.due and beside.due:
         return False
-    feels = "worry" in (remark.likeliest(*OPENING), beside.kind)
-    return remark.chance("bare") > 0.3 or likeness(remark, beside.said[-1]) >= (0.55 if feels else 0.75)
+    weighs_on_it = beside.kind == "event" and remark.likeliest(*OPENING) in ("worry", "blocker")
+    is_linked = weighs_on_it or not remark.subject.terms.isdisjoint(beside.opening.subject.terms)
+    return remark.is_bare or (is_linked and likeness(remark, beside.opening) >= 0.6)
 
 
 def _is_another_occasion(remark: Remark, thread: _Thread) -> bool:
-    if (
-        not (remark.due and thread.due)
-        or remark.due.days[0] <= thread.due.days[1] >= thread.due.days[0] <= remark.due.days[1]
-    ):
+    if not (remark.due and thread.due) or remark.due.meets(thread.due):
         return False
     return thread.due.days[1] < remark.day or remark.origin.conversation == thread.latest.origin.conversation
 
@@ -175,7 +182,7 @@ def _is_another_occasion(remark: Remark, thread: _Thread) -> bool:
 def _named(remark: Remark, threads: list[_Thread], least: float) -> _Thread | None:
     if remark.about:
         return next((each for each in threads if remark.about.overlaps(each.opening.anchor)), None)
-    if not subject_of(f"{remark.topic}. {remark.context}").terms:
+    if not remark.subject.terms:
         return None
     scores = {thread: max(likeness(remark, each) for each in thread.said) for thread in threads}
     best = max(scores, key=scores.__getitem__, default=None)
@@ -184,8 +191,9 @@ def _named(remark: Remark, threads: list[_Thread], least: float) -> _Thread | No
 
 def _meant(remark: Remark, threads: list[_Thread], kind: str) -> _Thread | None:
     """What "it" is: the latest matter of which such a thing could be said."""
-    if remark.chance("bare") < 0.3 and subject_of(remark.topic).terms:
-        return None
+    if not remark.is_bare:  # "I got the job" may still be news of the interview that has just been
+        just_past = [each for each in threads if each.due and 0 <= remark.day - each.due.days[0] <= 7]
+        return _named(remark, just_past, least=0.7) if kind == "outcome" else None
 
     def fit(thread: _Thread) -> float:
         age = max(remark.day - thread.last_day, 0)

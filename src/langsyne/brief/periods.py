@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from langsyne.brief.believed import Believed
 from langsyne.brief.digest import Grain, Highlight, Stretch
-from langsyne.brief.likeness import subject_of
 from langsyne.brief.loading import Heard
 from langsyne.brief.noticing.kinds import KINDS, LASTING, OPENING
 from langsyne.brief.remarks import RETOLD, SUMMARY, Remark
 from langsyne.brief.roles import Lens
+from langsyne.brief.subjects import subject_of
 
 PREFIX = "t_"
 GRAINS: tuple[Grain, ...] = ("conversation", "day", "week", "month", "year")
@@ -26,6 +26,7 @@ _WEIGHTS = {"decision": 2.2, "outcome": 1.6, "news": 1.5, "cancelled": 1.3, "hel
 _HIGHLIGHTS = 6
 _CONVERSATIONS = 12  # the latest of a period are linked to, and of a day are shown alone
 _SURE = 0.4
+_CLEAR = 0.3
 
 Key = tuple[Grain, int]
 Days = dict[int, list[list[Remark]]]
@@ -112,7 +113,7 @@ def _conversation(said: list[Remark], lens: Lens) -> Stretch:
     highlights = [each for remark in accounts or said if (each := _highlight(remark, lens, sustained=requests > 1))]
     if not highlights:  # what the profile and the follow-ups hold is not told again, unless there is nothing else
         undated = [remark for remark in said if not (remark.due and remark.chance(*OPENING, "moved") >= _SURE / 2)]
-        best = max(undated, key=lambda remark: remark.chance(*LASTING), default=None)
+        best = max(undated, key=lambda remark: remark.clarity + remark.chance(*LASTING), default=None)
         highlights = [_as_highlight(best, 0.3, lasts=False)] if best else []
     opening = first.origin.seq, first.origin.message_id, first.origin.conversation
     id_ = entry_id("conversation", first.day, first.origin.conversation)
@@ -125,12 +126,12 @@ def _highlight(remark: Remark, lens: Lens, *, sustained: bool) -> Highlight | No
         return _as_highlight(remark, 10 if remark.chance(RETOLD) else 1.8 * major, lasts=True)
     kind = remark.likeliest(*_WEIGHTS)
     sureness = remark.chance(kind) if kind == "request" else remark.chance(*(set(_WEIGHTS) - {"request"}))
-    if sureness < _SURE or (remark.chance("bare") > 0.5 and not subject_of(remark.topic).terms):
+    if sureness < _SURE or sureness * remark.clarity < _CLEAR:
         return None
     if kind == "request" and remark.likeliest(*KINDS) != kind:
         return None
     weight = _WEIGHTS[kind] * sureness * major * lens.weight(kind, remark.topic, remark.vector) ** 0.5
-    weight *= (1 - remark.chance("bare") / 2) * (0.6 if remark.speaker else 1)
+    weight *= remark.clarity * (0.5 if remark.speaker else 1)
     return _as_highlight(remark, weight, lasts=kind != "request" or sustained)
 
 

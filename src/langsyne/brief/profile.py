@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 
 from langsyne.brief.believed import Believed, Known
 from langsyne.brief.digest import Dropped, Item
-from langsyne.brief.likeness import likeness, says_the_same, subject_of
+from langsyne.brief.likeness import likeness, says_the_same
 from langsyne.brief.noticing.dating import month_words
 from langsyne.brief.noticing.kinds import LASTING
 from langsyne.brief.remarks import Remark
 from langsyne.brief.roles import Lens
+from langsyne.brief.subjects import subject_of
 from langsyne.language.sentences import overlap
 
 CAPACITY = 400  # items, which is more than a brief of 8,000 tokens holds
@@ -27,10 +28,10 @@ _WEIGHTS = {
     "about": 1.3,
 }
 _SURE = 0.45
-_IN_PASSING = 0.2
-_OF_ANOTHER = 0.6
+_OF_ANOTHER = 0.4
 _PASSING = ("goal", "difficulty")
 _CROWDING = 0.97  # each item of a section lowers the next, so that no section fills the brief
+_INSTEAD = re.compile(r"\b(?:instead|rather|much prefer)\b", re.IGNORECASE)
 # A later wish about one of these replaces an earlier one.
 _FACETS = [
     re.compile(rf"\b(?:{words})", re.IGNORECASE)
@@ -58,8 +59,9 @@ class _Quote:
 
 
 class Profile:
-    def __init__(self, remarks: Sequence[Remark], believed: Believed, lens: Lens) -> None:
-        self._remarks, self._believed, self._lens = remarks, believed, lens
+    def __init__(self, remarks: Sequence[Remark], believed: Believed, lens: Lens, bar: float) -> None:
+        self._remarks, self._believed, self._lens, self._bar = remarks, believed, lens, bar
+        self._has_spoken = any(remark.speaker is None for remark in remarks)
         self._last_day = max((remark.day for remark in remarks), default=0)
         self.dropped = list(believed.dropped)
         self._facts_in: dict[Remark, list[Known]] = defaultdict(list)
@@ -94,8 +96,10 @@ class Profile:
         last: _Quote | None = None
         for remark in self._remarks:
             kind, facts = remark.likeliest(*LASTING), self._facts_in.get(remark, [])
-            names_nothing = remark.chance("bare") > 0.5 and not (kind == "helped" and remark.context)
-            if remark.chance(*LASTING) < (_SURE / 2 if facts and kind != "about" else _SURE) or names_nothing:
+            chance = remark.chance(*LASTING)
+            if chance < (_SURE / 2 if facts and kind != "about" else _SURE) or chance * remark.clarity < self._bar:
+                continue
+            if remark.is_bare and remark.chance("bare") > 0.5 and not (kind == "helped" and remark.context):
                 continue
             if reason := self._believed.why_stale(remark):
                 self.dropped.append(Dropped(remark.id, remark.origin.seq, reason))
@@ -112,7 +116,7 @@ class Profile:
         kept: list[_Quote] = []
         by_key: dict[str, list[_Quote]] = defaultdict(list)
         for quote in sorted(quotes, key=lambda quote: quote.first.order, reverse=True):
-            keys = sorted(subject_of(quote.first.topic).terms) or [quote.first.text]
+            keys = sorted(quote.first.subject.terms) or [quote.first.text]
             keys += [known.item.id for known in quote.facts] + _facets(quote)
             near = dict.fromkeys(each for key in keys for each in by_key[key][-20:])
             if later := next((each for each in near if _replaces(each, quote)), None):
@@ -128,11 +132,11 @@ class Profile:
         endings: dict[str, list[Remark]] = defaultdict(list)
         for remark in self._remarks:
             if remark.chance("outcome", "cancelled") >= 0.6:
-                for term in subject_of(remark.topic).terms:
+                for term in remark.subject.terms:
                     endings[term].append(remark)
         for quote in quotes:
             first = quote.first
-            terms = subject_of(first.topic).terms if quote.kind in _PASSING else ()
+            terms = first.subject.terms if quote.kind in _PASSING else ()
             later = {each for term in terms for each in endings[term][-20:] if each.day > first.day}
             if any(each.speaker == first.speaker and likeness(each, first) >= 1.7 for each in later):
                 self._drop([quote], "its outcome was told")
@@ -141,10 +145,8 @@ class Profile:
 
     def _weight(self, quote: _Quote) -> float:
         first = quote.first
-        sureness = max(remark.chance(*LASTING) for remark in quote.said)
-        weight = (
-            _WEIGHTS[quote.kind] * sureness**2 * (1 + 0.6 * first.chance("major")) * self._age(quote.kind, first.day)
-        )
+        sureness = max(remark.chance(*LASTING) ** 2 * remark.clarity for remark in quote.said)
+        weight = _WEIGHTS[quote.kind] * sureness * (1 + 0.6 * first.chance("major")) * self._age(quote.kind, first.day)
         return weight * self._lens.weight(quote.kind, first.topic, first.vector) * (_OF_ANOTHER if first.speaker else 1)
 
     def _age(self, section: str, day: int) -> float:
@@ -164,7 +166,7 @@ class Profile:
         sources = [remark for each in every for remark in each.said]
         return Item(
             every[0].first.id,
-            "people" if first.speaker else section,
+            "people" if first.speaker and self._has_spoken else section,
             text,
             max(map(self._weight, every)) * (1 + 0.1 * math.log2(len(every))),
             [*(each.anchor for each in sources), *(anchor for fact in facts for anchor in fact.anchors)],
@@ -178,10 +180,11 @@ class Profile:
         for known in unquoted:
             item, remarks = known.item, self._remarks_with(known)
             backing = max((remark.chance(*LASTING, "news", "decision") for remark in remarks), default=0)
-            if backing < _IN_PASSING and len(item.seqs) == 1 and not known.stands_alone and not known.is_vouched_for:
+            support = backing + 0.15 * math.log2(len(item.seqs)) + (0.2 if known.stands_alone else 0)
+            if support < self._bar and not known.is_vouched_for and item.section != "constraint":
                 self.dropped.append(Dropped(item.id, item.seqs[-1], "it seems to have been said in passing"))
                 continue
-            sureness = (0.6 if known.stands_alone else 0.4) + 0.4 * backing + 0.1 * math.log2(len(item.seqs))
+            sureness = 0.4 + 0.5 * min(support, 1.3)
             role = self._lens.weight(item.section, item.text, remarks[-1].vector if remarks else None)
             yield item._replace(weight=item.weight * sureness * role * self._age(item.section, known.said_on))
 
@@ -192,14 +195,15 @@ class Profile:
 def _says_more(remark: Remark, kind: str, facts: Sequence[Known]) -> bool:
     """Than its facts' phrases do, as "I'm vegan, so no leather or wool either" does."""
     phrased = subject_of(" ".join(known.item.text for known in facts if known.stands_alone)).terms
-    return len(subject_of(remark.topic).terms - phrased) > (3 if kind == "about" else 1)
+    return len(remark.subject.terms - phrased) > (3 if kind == "about" else 1)
 
 
 def _continues(quote: _Quote, remark: Remark, kind: str) -> bool:
     last = quote.said[-1]
     adjoins = last.origin.seq == remark.origin.seq and remark.span[0] - last.span[1] <= 6
     alike = kind == quote.kind or {kind, quote.kind} == {"preference", "constraint"}
-    return adjoins and alike and kind != "style" and len(quote.said) < 2 and likeness(remark, last) >= 0.9
+    is_linked = _INSTEAD.search(remark.text) or not remark.subject.terms.isdisjoint(last.subject.terms)
+    return adjoins and alike and kind != "style" and len(quote.said) < 2 and bool(is_linked)
 
 
 def _facets(quote: _Quote) -> list[str]:

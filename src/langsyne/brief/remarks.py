@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from langsyne.brief.noticing.dating import Due
-from langsyne.brief.noticing.kinds import KINDS
+from langsyne.brief.noticing.kinds import KINDS, LASTING
+from langsyne.brief.subjects import Subject, clarity, names_a_thing, subject_of
 from langsyne.facts.references import Origin
 from langsyne.journal.directives import Anchor
 from langsyne.language.encoder import Vectors
@@ -60,7 +61,12 @@ class Remark:
 
     @property
     def sentence(self) -> str:
-        return self.text + "." * self.text[-1].isalnum()
+        is_lower = self.verbatim and self.text.split()[0].islower()
+        return (
+            (self.text[0].upper() if is_lower else self.text[0])
+            + self.text[1:]
+            + "." * (self.text[-1].isalnum() or self.text[-1] == "]")
+        )
 
     @property
     def day(self) -> int:
@@ -69,6 +75,24 @@ class Remark:
     @property
     def topic(self) -> str:
         return _DATE.sub(",", self.text)
+
+    @cached_property
+    def subject(self) -> Subject:
+        return subject_of(f"{self.topic}. {self.context}")
+
+    @property
+    def is_bare(self) -> bool:
+        """Only an earlier message can tell what it is about."""
+        return not subject_of(self.topic).terms or (self.chance("bare") >= 0.3 and not names_a_thing(self.topic))
+
+    @cached_property
+    def clarity(self) -> float:
+        """How well it reads alone."""
+        if not self.verbatim or self.context:
+            return 1.0
+        kind, is_note = self.likeliest(), self.origin.source != self.origin.speaker
+        of_oneself = kind in LASTING and kind != "style" and not is_note
+        return clarity(self.topic, to_the_assistant=kind in ("style", "request"), of_oneself=of_oneself)
 
     @cached_property
     def vector(self) -> Vectors | None:

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from langsyne.brief.likeness import subject_of
 from langsyne.brief.remarks import cosine
+from langsyne.brief.subjects import subject_of
 from langsyne.language.encoder import PASSAGE_TOKENS, Encoder, Vectors
 
 _EMPHASES = {

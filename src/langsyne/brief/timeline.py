@@ -11,7 +11,7 @@ from langsyne.brief.results import TimelineEntry
 # Each grain reaches at least so many days further back than the one before it.
 _REACH: dict[Grain, int] = {"conversation": 6, "day": 0, "week": 14, "month": 120}
 NOTHING_OF_NOTE = "no highlights"
-_SPANS: dict[Grain, float] = {"conversation": 1.3, "day": 0.9, "week": 0.8, "month": 0.75, "year": 0.75}
+_SPANS: dict[Grain, float] = {"conversation": 1.3, "day": 0.9, "week": 0.9, "month": 1.0, "year": 1.0}
 
 
 def ranges(today: int) -> dict[Grain, range]:
@@ -26,7 +26,7 @@ def ranges(today: int) -> dict[Grain, range]:
 def worth(stretch: Stretch, age: int, place: int) -> float:
     """Of one of its highlights. `age` counts the later stretches."""
     latest = 3 if age == place == 0 else 1
-    return stretch.highlights[place].weight * 0.7**place * _SPANS[stretch.grain] * max(0.95**age, 0.6) * latest
+    return stretch.highlights[place].weight * 0.6**place * _SPANS[stretch.grain] * max(0.95**age, 0.7) * latest
 
 
 def heading(stretch: Stretch) -> str:

@@ -40,8 +40,9 @@ _FAMILIES = (
     _Family(
         r"address|location|whereabouts|\blives?\b",
         "home",
-        r"address|post ?code|zip ?code|li(?:ve[sd]?|ving) (?:at|in|on|near|next|by|opposite)|mov(?:ed|ing) (?:house )?to"
-        r"|(?:house|flat|apartment|home) is|\d+\w? (?:\w+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|drive|close|way)\b",
+        r"address|post ?code|zip ?code|li(?:ve[sd]?|ving) (?:at|in|on|near|next|by|opposite)"
+        r"|mov(?:ed|ing) (?:house )?to|(?:house|flat|apartment|home) is"
+        r"|\d+\w? (?:\w+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|drive|close|way)\b",
     ),
     _Family(
         r"money|financ|income|salary",

@@ -16,9 +16,10 @@ _JOINT = re.compile(
 )
 _LEAD_IN = re.compile(
     r"(?:(?:by the way|btw|anyway|also|oh|well|so|okay|ok|yeah|yes|hey|hi|hello|and|but|plus|fyi|honestly|um|uh"
-    r"|just so you know|for what it['’]s worth|speaking of which|incidentally)[,:!]? +(?!far\b|that\b|much\b|done\b))+",
+    r"|just so you know|for what it['’]s worth|speaking of which|incidentally|guess what|on another note)[,:!]? +(?!far\b|that\b|much\b|done\b))+",
     re.IGNORECASE,
 )
+_TAIL = re.compile(r",? (?:by the way|btw|fyi)[.!]?$", re.IGNORECASE)
 _SHORTEST = 3  # words on each side of a cut
 
 
@@ -34,5 +35,7 @@ def clauses(text: str) -> Iterator[Span]:
 
 
 def _without_lead_in(text: str, start: int, end: int) -> Span:
+    if tail := _TAIL.search(text, max(start + 1, end - 20), end):
+        end = tail.start()
     lead_in = _LEAD_IN.match(text, start, end)
     return lead_in.end() if lead_in and lead_in.end() < end else start, end

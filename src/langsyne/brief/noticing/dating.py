@@ -15,6 +15,7 @@ _PART = re.compile(r"morning|afternoon|evening|night|weekend|spring|summer|autum
 _OLD_DATE = re.compile(r"\b(?:from|not|of|than|was|were|since)(?: on| for| this)? $", re.IGNORECASE)
 _NAMED_DAY = re.compile(r"christmas|easter|thanksgiving|halloween|new year|valentine", re.IGNORECASE)
 _DAY = timedelta(days=1)
+_FAR = timedelta(days=200)
 
 
 class Due(NamedTuple):
@@ -29,10 +30,15 @@ class Due(NamedTuple):
         first = self.start.toordinal()
         return first, max(first, (self.end - _DAY / 2).toordinal())
 
+    def meets(self, other: "Due") -> bool:
+        return self.days[0] <= other.days[1] and other.days[0] <= self.days[1]
+
 
 def dated(text: str, said_at: datetime, lean: Literal["past", "future"] | None) -> tuple[str, Due | None]:
     """The text with its dates in brackets, and the time to come that it is about."""
     phrases = find_time_phrases(text, said_at, prefer=lean)
+    if any(abs(each.period.start - said_at) > _FAR for each in phrases):  # "since 15 January" is not next year's
+        phrases = find_time_phrases(text, said_at)
     coming = [each for each in phrases if each.period.end > said_at and not _OLD_DATE.search(text, 0, each.span[0])]
     due = min(coming, key=lambda each: max(each.period.end - each.period.start, _DAY), default=None)
     for phrase in reversed(phrases):
