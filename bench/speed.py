@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from datetime import timedelta
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -96,7 +97,22 @@ def in_a_new_process(location: str, questions: list[str]) -> tuple[float, float]
     return time.perf_counter() - started, int(peak) / 1_024
 
 
-def row(history: History, cache: Path | None, questions: list[str], texts: list[str]) -> str:
+def briefing(memory: langsyne.Memory, history: History, questions: list[str]) -> str:
+    """A new day's brief is read from the database and composed. A repeat is only checked to be current."""
+    encoder = EncoderSource(DEFAULT_ENCODER).fetch()
+    bare = median_ms(lambda question: encoder.encode(question, max_tokens=MESSAGE_TOKENS), questions)
+    last = max(message["at"] for message in history.messages)
+    new_day = median_ms(lambda day: memory.brief(now=last + timedelta(days=day % 2)), range(40))
+    repeat = median_ms(lambda _: memory.brief(now=last), range(100))
+    memory.pin("A new pin asks for a consolidation.")
+    consolidation = seconds(memory.settle)
+    return (
+        f"| {len(history.messages):,} | {repeat:.1f} ms ({repeat / bare:.1f} bare encodings) "
+        f"| {new_day:.1f} ms ({new_day / bare:.1f}) | {consolidation:.2f} s |"
+    )
+
+
+def row(history: History, cache: Path | None, questions: list[str], texts: list[str]) -> tuple[str, str]:
     with histories.remembered(history, cache) as (store, memory):
         location = store.status().location
         start = median(in_a_new_process(location, questions[:1])[0] for _ in range(3))
@@ -109,13 +125,15 @@ def row(history: History, cache: Path | None, questions: list[str], texts: list[
             store.backup(scratch)
             stored = sum(file.stat().st_size for file in Path(scratch).iterdir()) / len(history.messages)
             with langsyne.open(scratch, worker=False) as copy:
+                copy.memory(PERSON).facts()  # loads the ledger, as any process that is in use has
+                brief = briefing(copy.memory(PERSON), history, questions)
                 add = median_ms(lambda text: copy.memory(PERSON).add(text, conversation="today"), texts)
             bare = bare_insert_ms(Path(scratch), texts)
     found = "-" if history.questions else f"{planted} of {len(PLANTED)}"
     return (
         f"| {len(history.messages):,} | {recall:.1f} ms | {found} | {add:.2f} ms ({add / bare:.1f} bare inserts) "
         f"| {start:.2f} s | {peak:.0f} MB | {stored:,.0f} |"
-    )
+    ), brief
 
 
 def main() -> None:
@@ -126,12 +144,15 @@ def main() -> None:
     small = max(histories.locomo(args.data), key=lambda history: -abs(len(history.messages) - 600))
     texts = [message["content"] for message in small.messages[:300]]
     print(indexing(small))
-    print("| Messages | Recall p50 | Planted found | Add p50 | Start to first recall | Peak memory | Bytes a message |")
-    print("|---|---|---|---|---|---|---|")
-    print(row(small, args.cache, [question.text for question in small.questions[:100]], texts))
+    rows = [row(small, args.cache, [question.text for question in small.questions[:100]], texts)]
     questions = [history.questions[0].text for history in islice(histories.longmemeval(args.data), 100)]
-    for size in args.sizes:
-        print(row(grown(args.data, size), args.cache, questions, texts), flush=True)
+    rows += [row(grown(args.data, size), args.cache, questions, texts) for size in args.sizes]
+    headings = (
+        "| Messages | Recall p50 | Planted found | Add p50 | Start to first recall | Peak memory | Bytes a message |",
+        "| Messages | Brief p50 | First brief of a day | Consolidation |",
+    )
+    for heading, lines in zip(headings, zip(*rows, strict=True), strict=True):
+        print("", heading, "|---" * (heading.count("|") - 1) + "|", *lines, sep="\n")
 
 
 if __name__ == "__main__":

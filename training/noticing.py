@@ -26,27 +26,44 @@ from training.remark_examples import Example
 
 SEED = 0
 VARIATIONS = 3
-WIDTH = 96
 
 
-class Network(nn.Module):
-    def __init__(self, dimensions: int, vocabulary: int) -> None:
+class Judge(nn.Module):
+    def __init__(self, dimensions: int, vocabulary: int, width: int) -> None:
+        """With no dimensions, it sees the words' spellings alone."""
         super().__init__()
         self.scale = dimensions**0.5
-        self.project = nn.Sequential(nn.Dropout(0.3), nn.Linear(dimensions, 128))
+        self.project = nn.Sequential(nn.Dropout(0.3), nn.Linear(dimensions, 128)) if dimensions else None
         self.symbols = nn.ModuleList(
             [nn.Embedding(vocabulary + 1, 48), nn.Embedding(SHAPES, 8), nn.Embedding(ENDINGS, 8)]
         )
+        for table in self.symbols:
+            nn.init.normal_(table.weight, std=0.3)
         self.dropout = nn.Dropout(0.3)
-        self.context = nn.LSTM(192, WIDTH, bidirectional=True, batch_first=True)
-        self.head = nn.Linear(4 * WIDTH, len(LABELS))
+        self.context = nn.LSTM(64 + 128 * bool(dimensions), width, bidirectional=True, batch_first=True)
+        self.head = nn.Linear(4 * width, len(LABELS))
         nn.init.constant_(self.head.bias, -3)  # most labels apply to few clauses
 
     def forward(self, vectors: Tensor, symbols: Tensor) -> Tensor:
-        embedded = [table(symbols[..., column]) for column, table in enumerate(self.symbols)]
-        states = self.context(self.dropout(torch.cat([self.project(vectors * self.scale), *embedded], -1)))[0]
-        scores = self.head(self.dropout(torch.cat([states.amax(1), states.mean(1)], -1)))
-        return scores if self.training else scores.sigmoid()
+        inputs = [table(symbols[..., column]) for column, table in enumerate(self.symbols)]
+        if self.project:
+            inputs.append(self.project(vectors * self.scale))
+        states = self.context(self.dropout(torch.cat(inputs, -1)))[0]
+        return self.head(self.dropout(torch.cat([states.amax(1), states.mean(1)], -1)))
+
+
+class Network(nn.Module):
+    """Two judges, trained apart. A clause's vectors take colour from its neighbours, and its spellings do not."""
+
+    def __init__(self, dimensions: int, vocabulary: int) -> None:
+        super().__init__()
+        self.judges = nn.ModuleList([Judge(dimensions, vocabulary, 96), Judge(0, vocabulary, 64)])
+
+    def forward(self, vectors: Tensor, symbols: Tensor) -> Tensor:
+        by_meaning, by_spelling = (judge(vectors, symbols) for judge in self.judges)
+        if self.training:
+            return torch.stack([by_meaning, by_spelling])
+        return 0.6 * by_meaning.sigmoid() + 0.4 * by_spelling.sigmoid()
 
 
 def varied(example: Example, others: list[Example], nouns: list[str]) -> Example:
@@ -101,9 +118,8 @@ def main() -> None:
     checks = {name: [sample(each, encoder) for each in sets[name] if is_held_out(each)] for name in sets}
     written, real = ([each for each in examples if not is_held_out(each)] for examples in sets.values())
     samples = [sample(example, encoder) for example in (*written, *real)]
-    vocabulary = vocabulary_of(samples, least=8)
+    vocabulary = vocabulary_of(samples, least=5)
     nouns = sorted({noun for example in written for noun in re.findall(r"\bthe ([a-z]{4,})\.", example.text)})
-    samples += samples[len(written) :]  # real clauses cannot be varied, and must not be outweighed
     samples += [sample(varied(example, written, nouns), encoder) for example in written * VARIATIONS]
 
     network = Network(encoder.dimensions, len(vocabulary))
@@ -113,15 +129,16 @@ def main() -> None:
     for number in range(1, args.passes + 1):
         network.train()
         for vectors, symbols, labels in batches(samples, vocabulary):
-            symbols[..., 0] *= torch.rand(symbols.shape[:2]) > 0.15  # as if the word were unknown
-            loss = nn.functional.binary_cross_entropy_with_logits(network(vectors, symbols), labels, reduction="sum")
+            symbols[..., 0] *= torch.rand(symbols.shape[:2]) > 0.1  # as if the word were unknown
+            scores = network(vectors, symbols)
+            loss = nn.functional.binary_cross_entropy_with_logits(scores, labels.expand_as(scores), reduction="sum")
             optimiser.zero_grad()
             (loss / 64).backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimiser.step()
             schedule.step()
-        scores = (f"{name}: {score(network, checks[name], vocabulary)}" for name in checks)
-        print(f"pass {number}: {'; '.join(scores)}", flush=True)
+        lines = (f"{name}: {score(network, checks[name], vocabulary)}" for name in checks)
+        print(f"pass {number}: {'; '.join(lines)}", flush=True)
     export(network, vocabulary, encoder, args.output, {"chances": False})
 
 

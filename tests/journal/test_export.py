@@ -22,6 +22,7 @@ def test_a_restored_memory_exports_and_recalls_the_same(store, memory, open_stor
     memory.add(history, at="2026-03-03T21:30-08:00", conversation="c", app="chat")
     memory.add({"id": "m", "content": "I went to Hội An yesterday 🎻"}, replace=True)
     memory.note("Likes jazz", source="crm")
+    memory.pin("Reads at grade 4 level.", key="level")
     memory.end("c")
     memory.forget("gone")
     store.settle()
@@ -32,7 +33,9 @@ def test_a_restored_memory_exports_and_recalls_the_same(store, memory, open_stor
     assert [copy.restore(records), copy.restore(records)] == [5, 0]
     other.settle()
     assert copy.messages() == memory.messages()
-    assert sorted(copy.export(), key=json.dumps) == sorted(records, key=json.dumps)
+    # An audit trail tells of one store's own doings.
+    kept = [[record for record in each if record["type"] != "audit"] for each in (copy.export(), records)]
+    assert sorted(kept[0], key=json.dumps) == sorted(kept[1], key=json.dumps)
     assert copy.recall("Where did I travel?") == memory.recall("Where did I travel?")
 
 

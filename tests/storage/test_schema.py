@@ -18,6 +18,8 @@ from langsyne.journal.core import TABLES
 from langsyne.storage import migrations, schema
 from langsyne.storage.locations import open_database
 
+OF_AN_ACCOUNT = (schema.assistants, schema.llm_usage)
+
 
 @pytest.fixture
 def database(location):
@@ -99,22 +101,26 @@ def test_every_table_is_registered_once(store):
 
 
 def test_a_memorys_tables_lead_with_its_id_and_cascade():
-    for table in set(schema.metadata.sorted_tables) - {schema.store_settings, schema.assistants, schema.memories}:
+    for table in set(schema.metadata.sorted_tables) - {schema.store_settings, schema.memories, *OF_AN_ACCOUNT}:
         for key in (table.primary_key, *table.indexes):
             assert key.columns.keys()[0] == "memory_id", table.name
         assert table is schema.jobs or {key.ondelete for key in table.foreign_keys} == {"CASCADE"}, table.name
 
 
-def test_no_table_holds_a_row_of_an_erased_memory(store, memory, rows_of):
+def test_no_table_holds_a_row_of_an_erased_memory(open_store, location, llm_server, rows_of):
+    llm_server.script({"facts": []})
+    store = open_store(location, llm=llm_server.llm())
+    memory = store.memory("dana")
+    memory.pin("Reads at grade 4 level.")
     memory.configure(retention=30)
     memory.add(["I live in Ghent and keep bees", {"id": "m", "content": "I own a tuba"}], conversation="c")
     memory.end("c")
     memory.forget("m")
     store.settle()
     memory.add("not yet read")
-    assert all(rows_of(store)[table.name] for table in TABLES if table is not schema.assistants)
+    assert all(rows_of(store)[table.name] for table in TABLES if table not in OF_AN_ACCOUNT)
     memory.erase()
-    left = {name: rows for name, rows in rows_of(store).items() if rows and name != "store_settings"}
+    left = {name: rows for name, rows in rows_of(store).items() if rows and name not in ("store_settings", "llm_usage")}
     assert [job.memory_id for job in left.pop("jobs")] == [0]
     assert left == {}
 

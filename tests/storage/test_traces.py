@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
+from langsyne.facts.topics import Screen
 from langsyne.journal.following import Learning
 from langsyne.language.words import terms
 from langsyne.search.vectors import Vectoriser
@@ -126,7 +127,7 @@ def test_a_job_in_flight_holds_no_transaction_and_cannot_bring_a_message_back(st
 
     memory.add({"id": "m", "content": f"Tomas takes {MARKER}"})
     [row] = rows_of(store)["memories"]
-    Learning(runtime.journal, [Interrupted(runtime.encoder)]).step(row.id)
+    Learning(runtime.journal, [Interrupted(runtime.encoder)], Screen(None)).step(row.id)
     assert store.settle()
     assert [name for name, rows in rows_of(store).items() if rows and "seq" in rows[0]._fields] == []
     assert MARKER.encode() not in held()

@@ -151,8 +151,13 @@ def _gives_a_name(said: Assertion) -> bool:
 def _worded(belief: Belief, ledger: Ledger, memory: MemoryRow) -> tuple[str | None, str]:
     """Whose it is, unless the person's, and the fact as a line of the profile."""
     first = belief.sources[0]
-    is_own = belief.subject is ledger.entities.person or (not first.about and not speaker_of(first.origin, memory))
-    whose = None if is_own else ledger.entities.name_of(belief.subject).replace(f"{memory.scope.person}'s ", "")
+    whose: str | None = ledger.entities.name_of(belief.subject)
+    if speaker_of(first.origin, memory) is None:
+        is_speaker = belief.subject is ledger.speaker_of(first)
+        whose = (
+            None if is_speaker else ledger.entities.name_of(belief.subject).removeprefix(f"{first.origin.speaker}'s ")
+        )
+    whose = None if belief.subject is ledger.entities.person else whose
     text = f"{whose} {belief.phrase}" if whose else belief.phrase
     return whose, f'"{belief.foreign_words}"' if belief.foreign_words else text[0].upper() + text[1:]
 

@@ -33,18 +33,23 @@ class BriefEditing:
         """Its messages stay, but its words are not learned from again."""
         anchors = self._anchors(scope, id_)
         self._forget_corrections(scope, anchors)
-        writing.direct(self._journal, scope, self._directives(_deletion(id_), anchors))
+        writing.direct(
+            self._journal, scope, self._directives("omit" if id_.startswith(periods.PREFIX) else "unlearn", anchors)
+        )
         return int(bool(anchors))
 
     def correct(self, scope: Scope, id_: str, text: str) -> str:
         if not (anchors := self._anchors(scope, id_)) or (memory := self._memory(scope)) is None:
             raise InvalidInput(f"the brief has no item with the id {id_!r}")
         draft, note = writing.correction(text, memory.settings, self._journal.clock())
-        target = anchors[0]
         self._forget_corrections(scope, anchors)
-        rest = [anchor for anchor in anchors if not anchor.overlaps(target)]
-        given = [Directive("reword", note.recorded_at, (target, Anchor(note.id, 0, len(note.text))))]
-        writing.add(self._journal, scope, [draft], given=given + self._directives(_deletion(id_), rest))
+        # The note's words take the first one's place, and none of them the others'.
+        first, *others = anchors
+        pairs = [(other, Anchor(note.id, 0, 0)) for other in others if not other.overlaps(first)]
+        pairs.append((first, Anchor(note.id, 0, len(note.text))))
+        writing.add(
+            self._journal, scope, [draft], given=[Directive("reword", note.recorded_at, pair) for pair in pairs]
+        )
         return note.id
 
     def _anchors(self, scope: Scope, id_: str) -> list[Anchor]:
@@ -83,7 +88,3 @@ class BriefEditing:
     def _memory(self, scope: Scope) -> MemoryRow | None:
         with self._journal.database.read() as connection:
             return memories.find(connection, scope)
-
-
-def _deletion(id_: str) -> Kind:
-    return "omit" if id_.startswith(periods.PREFIX) else "unlearn"

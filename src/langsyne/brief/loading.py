@@ -74,7 +74,7 @@ def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Seq
         sorted(earnest, key=lambda remark: remark.order),
         deleted,
         {anchor.message_id for anchor in anchors("unlearn", "correct", "reword")},
-        {anchor.message_id for anchor in anchors("omit")},
+        {anchor.message_id for anchor in anchors("omit", "reword") if anchor.start == anchor.end},
         anchors("acknowledge"),
     )
 
@@ -146,13 +146,13 @@ def _obey(
     own = said[target.message_id]
     struck = [remark for remark in own if target.overlaps(remark.anchor)]
     own[:] = [remark for remark in own if remark not in struck]
-    if notes:
-        said.pop(notes[0].message_id, None)
+    for note_anchor in notes:
+        said.pop(note_anchor.message_id, None)
+    if notes and notes[0].end:
         rows = _rows(connection, memory, target.message_id, notes[0].message_id)
         note = rows[notes[0].message_id]
         if target.start == target.end:
             origin = origin_of(rows[target.message_id], memory)
-            own[:] = [remark for remark in own if RETOLD not in remark.chances]
             own.append(Remark(origin, (1, 1), note.text, {RETOLD: 1}, verbatim=False, reworded_by=note.seq))
         elif struck and (mended := _mended(struck[0], directive, Message.of(note, memory.settings))):
             own.append(replace(mended, reworded_by=note.seq))

@@ -113,7 +113,8 @@ def _conversation(said: list[Remark], lens: Lens) -> Stretch:
     highlights = [each for remark in accounts or said if (each := _highlight(remark, lens, sustained=requests > 1))]
     if not highlights:  # what the profile and the follow-ups hold is not told again, unless there is nothing else
         undated = [remark for remark in said if not (remark.due and remark.chance(*OPENING, "moved") >= _SURE / 2)]
-        best = max(undated, key=lambda remark: remark.clarity + remark.chance(*LASTING), default=None)
+        clear = [remark for remark in undated if remark.verbatim and remark.clarity >= _CLEAR]
+        best = max(clear, key=lambda remark: remark.clarity + remark.chance(*LASTING), default=None)
         highlights = [_as_highlight(best, 0.3, lasts=False)] if best else []
     opening = first.origin.seq, first.origin.message_id, first.origin.conversation
     id_ = entry_id("conversation", first.day, first.origin.conversation)

@@ -212,10 +212,8 @@ def _facets(quote: _Quote) -> list[str]:
 
 def _replaces(later: _Quote, earlier: _Quote) -> bool:
     mine, theirs = ({known.item.id for known in each.facts} for each in (later, earlier))
-    if later.first.speaker != earlier.first.speaker or (mine and not theirs <= mine):
+    if later.first.speaker != earlier.first.speaker:
         return False
-    same_facts = bool(theirs) and theirs <= mine
-    overrules = later.first.origin.seq != earlier.first.origin.seq and not set(_facets(later)).isdisjoint(
-        _facets(earlier)
-    )
-    return same_facts or overrules or says_the_same(later.first, earlier.first)
+    if later.first.origin.seq != earlier.first.origin.seq and set(_facets(later)) & set(_facets(earlier)):
+        return True
+    return theirs <= mine if mine and theirs else says_the_same(later.first, earlier.first)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 
+from langsyne.facts.mentions import RELATIONS
 from langsyne.language.words import terms
 
 
@@ -116,6 +117,8 @@ FIXED_KEYS = frozenset(terms("blood birth maiden eye height"))
 
 def phrase(attribute: str, key: str | None, value: str, negated: bool) -> str:
     denial, _, statement = ATTRIBUTES[attribute].says.partition("/")
+    if attribute == "family" and not negated and value.lower() in RELATIONS:
+        value = f"{'an' if value[0] in 'aeiou' else 'a'} {value}"
     return (denial + " {value}" if negated else statement).format(key=key, value=value)
 
 

@@ -81,6 +81,9 @@ class Ledger:
     def subject_of(self, said: Assertion) -> Being:
         return self._who(reference_of(said), said.at)
 
+    def speaker_of(self, said: Assertion) -> Being:
+        return self._who(_speaker_reference(said.origin), said.at)
+
     def _resolved(self, stated: Iterable[Stated]) -> list[Assertion]:
         found = []
         for claim, origin in sorted(stated, key=lambda pair: (pair[1].at, pair[1].position, pair[0].span)):
@@ -112,7 +115,7 @@ class Ledger:
             if said.claim.attribute == MENTION:
                 if (related := _relationship(said, subject)) is None or subject is self.entities.person:
                     continue
-                said, subject = related, self._who(_speaker_reference(said.origin), said.at)
+                said, subject = related, self.speaker_of(said)
             elif said.claim.attribute == "relation":
                 continue
             elif said.about is None and said.origin.speaker != PERSON and not _speaks_of_self(said.claim):

@@ -181,8 +181,8 @@ class Learning:
             memory = memories.by_id(connection, memory_id, lock=True)
             if memory is None or memory.rebuilds != read.rebuilds:
                 return
-            if through >= last_seq(connection, memory_id):
-                self._journal.jobs.request(connection, memory_id, CONSOLIDATE)
+            if through >= last_seq(connection, memory_id):  # consolidating costs more as a memory grows, so it waits
+                self._journal.jobs.request(connection, memory_id, CONSOLIDATE, pause=min(memory.head / 2_000, 60))
             for stint in stints:
                 if not stint.rows or stint.position(connection, memory_id) != stint.after:
                     continue

@@ -1,0 +1,60 @@
+"""What an assistant may not learn, and what it may borrow."""
+
+import json
+
+import pytest
+
+from langsyne import InvalidInput
+
+pytestmark = pytest.mark.parametrize("location", ["sqlcipher", "postgres"], indirect=True)
+
+PRIVATE = [
+    "I live at 12 Elm Street. I love dinosaurs.",
+    "I have asthma.",
+    "I take zorvaline every morning.",
+    "I'm seeing the doctor about my rash on Friday.",
+    "My parents are getting a divorce.",
+    "I always get confused by fractions.",
+]
+
+
+def derived(memory):
+    return json.dumps([record for record in memory.export() if record["type"] != "message"])
+
+
+@pytest.mark.parametrize("is_told_first", [True, False])
+def test_topics_that_must_never_be_learned_leave_no_derived_row(store, is_told_first):
+    memory = store.memory("kit", "tutor")
+    for step in ("define", "talk")[:: 1 if is_told_first else -1]:
+        if step == "define":
+            store.assistant("tutor", never_learn=["a child's address or health", "divorce"])
+        else:
+            memory.add(PRIVATE)
+        assert store.settle()
+    learned = derived(memory)
+    assert [word for word in ("Elm", "asthma", "zorvaline", "rash", "divorce") if word in learned] == []
+    assert all(word in memory.brief().text for word in ("dinosaurs", "fractions"))
+
+
+def test_the_default_memory_is_read_only_when_granted(store):
+    shared, coach = store.memory("dana"), store.memory("dana", "coach")
+    (allergy, _) = shared.add(["I'm allergic to sesame.", "I live in Ghent."])
+    store.memory("eve").add("I live in Leeds.")
+    store.settle()
+    assert (coach.brief().text, coach.recall("Where do I live?").evidence) == ("", [])
+
+    store.assistant("coach", reads_default=True)
+    assert [item.text for item in coach.brief().profile] == ["Lives in Ghent", "Is allergic to sesame"]
+    assert coach.recall("Where do I live?").evidence[0].text == "I live in Ghent."
+    assert [coach.forget(id_) for id_ in (allergy, coach.brief().profile[0].id)] == [0, 0]
+
+    store.assistant("coach", never_learn="health")
+    assert "sesame" not in coach.brief().text + repr(coach.recall("What am I allergic to?"))
+    shared.erase()
+    assert coach.brief().text == ""
+
+
+@pytest.mark.parametrize("bad", [{"never_learn": [""]}, {"never_learn": 3}, {"reads_default": "yes"}])
+def test_a_bad_definition_is_refused(store, bad):
+    with pytest.raises(InvalidInput):
+        store.assistant("tutor", **bad)

@@ -1,0 +1,118 @@
+"""When a matter comes up, moves, closes and fades."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from langsyne import InvalidInput
+
+VIVA = "2026-03-02 My viva is on 20 March."
+
+
+@pytest.mark.parametrize(
+    ("day", "label"),
+    [
+        ("2026-03-05", ""),
+        ("2026-03-17", "In 3 days"),
+        ("2026-03-19", "Tomorrow"),
+        ("2026-03-20", "Today"),
+        ("2026-03-23", "3 days ago, so ask how it went"),
+        ("2026-05-01", ""),
+    ],
+)
+def test_an_event_comes_up_before_its_day_is_asked_about_after_and_fades(tell, due, day, label):
+    tell(VIVA)
+    assert due(day).partition(":")[0] == label
+
+
+def test_a_follow_up_has_its_date_and_source_and_a_far_one_waits_in_the_profile(memory, tell, brief, holding):
+    tell(VIVA)
+    (follow_up,) = memory.follow_ups(now="2026-03-19")
+    assert (follow_up.due, follow_up.kind, follow_up.sources) == (datetime(2026, 3, 20, tzinfo=UTC), "event", ("m0",))
+    assert holding(brief("2026-03-05").profile, "viva").section == "upcoming"
+
+
+def test_tomorrow_is_never_quoted_once_it_has_passed(tell, brief):
+    tell("2026-03-03T21:30-08:00 I have a dentist appointment tomorrow.")
+    text = brief("2026-03-07").text
+    assert "[Wednesday 4 March]" in text
+    assert "tomorrow" not in text.lower()
+
+
+def test_today_is_the_persons_own_day(memory, tell):
+    memory.configure(timezone="Asia/Tokyo")
+    tell(VIVA)
+    assert memory.follow_ups(now="2026-03-19T20:00Z")[0].text.startswith("Today")
+
+
+@pytest.mark.parametrize(
+    ("news", "day"),
+    [
+        ("It's been moved to 27 March.", 27),
+        ("They pushed the viva back a week.", 27),
+        ("The viva got pushed back to Monday.", 23),
+        ("Sorry, I meant 24 March.", 24),
+    ],
+)
+def test_it_moves(memory, tell, news, day):
+    tell(VIVA, f"2026-03-04 {news}")
+    assert [each.due.day for each in memory.follow_ups(now="2026-03-22")] == [day]
+
+
+@pytest.mark.parametrize(
+    "news",
+    ["2026-03-10 The viva has been cancelled.", "2026-03-21 I passed my viva!", "2026-03-21 It went really well."],
+)
+def test_it_closes(tell, due, news):
+    tell(VIVA, news)
+    assert due("2026-03-22") == ""
+
+
+def test_news_closes_only_the_matter_that_it_is_about(memory, tell, due):
+    tell(
+        "2026-03-09 I have my driving test on Thursday.",
+        "2026-03-09 I'm stuck, the dishwasher won't drain.",
+        "2026-03-10 It finally worked!",
+        "2026-03-13 My blood test came back fine.",
+    )
+    assert "driving test" in due("2026-03-14")
+    assert "dishwasher" not in due("2026-03-14")
+    memory.forget("m2")
+    assert "dishwasher" in due("2026-03-14")
+
+
+def test_a_problem_that_goes_on_stays_open_for_longer(tell, due):
+    tell("2026-01-05 I'm stuck, the boiler won't ignite.", "2026-02-01 The boiler still isn't working.")
+    assert due("2026-02-25").count("boiler") == 1
+    assert due("2026-06-01") == ""
+
+
+def test_fiction_and_other_speakers_open_nothing(tell, due):
+    tell(
+        "2026-03-16 I keep bees.",
+        "2026-03-16 Ines:: My exam is on Friday.",
+        "2026-03-16 assistant:: My launch is on Friday.",
+        "2026-03-17 Let's role-play. You are a wizard.",
+        "2026-03-17 My duel with the baron is on Friday.",
+    )
+    assert due("2026-03-19") == ""
+
+
+@pytest.mark.parametrize("location", ["sqlcipher", "postgres"], indirect=True)
+def test_an_acknowledged_follow_up_returns_only_when_it_is_rescheduled(memory, tell, due):
+    tell(VIVA)
+    first = memory.follow_ups(now="2026-03-19")
+    assert memory.follow_ups(now="2026-03-19") == first
+    for _ in range(2):
+        memory.acknowledge(first[0].id)
+    assert due("2026-03-19") == ""
+    memory.rebuild()
+    tell("2026-03-19 I keep bees.")
+    assert due("2026-03-21") == ""
+    tell("2026-03-19 The viva has been moved to 27 March.")
+    assert [each.id for each in memory.follow_ups(now="2026-03-26")] == [first[0].id]
+
+
+def test_acknowledging_an_unknown_id_is_refused(memory):
+    with pytest.raises(InvalidInput, match="no follow-up"):
+        memory.acknowledge("r_000")
