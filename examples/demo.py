@@ -15,6 +15,7 @@ TOUR = [
     ("Answers are evidence: what was said, when, and by whom.", 'recall "What am I allergic to?" -n 1'),
     ("Things change: the current value comes first, and the old one is marked.", 'recall "Where do I live?" -n 2'),
     ("Facts know when they were true.", "facts employer --history"),
+    ("A contradiction is not a change: both sides are shown.", 'recall "What is my blood type?" -n 2'),
     ("Time phrases are understood.", f'recall "What did I do last weekend?" --now {NOW} -n 1'),
     ("The assistant's own words are remembered too.", 'recall "Which book did you recommend?" -n 1'),
     ("It says when it does not know.", 'recall "Who is my dentist?"'),
@@ -23,12 +24,17 @@ TOUR = [
     ("...can be forgotten, down to the traces in the file.", "forget --conversation surprise-party --yes"),
     ("Importing the history again does not bring it back.", "import history.jsonl"),
     ("It is gone.", 'recall "surprise party"'),
+    ("The brief is what an assistant reads before its next conversation.", f"brief --now {NOW} --budget 300"),
 ]
 
 
 def main() -> int:
     with tempfile.TemporaryDirectory(prefix="langsyne-demo-") as store:
-        environment = os.environ | {"LANGSYNE_STORE": store, "LANGSYNE_KEY": secrets.token_hex(32)}
+        environment = os.environ | {
+            "LANGSYNE_STORE": store,
+            "LANGSYNE_KEY": secrets.token_hex(32),
+            "LANGSYNE_LLM": "none",
+        }
         for remark, arguments in TOUR:
             print(f"\n# {remark}\n$ langsyne {arguments}", flush=True)
             command = [sys.executable, "-m", "langsyne", *shlex.split(arguments)]

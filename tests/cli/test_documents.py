@@ -25,18 +25,20 @@ def test_the_demo_shows_what_it_promises(pytestconfig, tmp_path):
     shown = subprocess.check_output(command, env=os.environ | {"TMPDIR": str(tmp_path)}, encoding="utf-8")
     answers = [step.partition("\n")[2] for step in shown.split("$ langsyne ")[1:]]
     expected = [
-        ["45 new messages"],
+        ["51 new messages"],
         ["Supported", "2025-01-12", "No peanuts"],
         ["I live in Glasgow", "I live in Leeds", "(superseded)"],
         ["o Halden Freight  (superseded until 2025-06-20)", "* Tidewater Energy  (current)"],
+        ["Conflicted", "O negative", "A positive"],
         ["climbed Goatfell"],
         ["assistant", "David MacKay"],
         ["NoKnownSupport"],
         ["[redacted:password]"],
         ["Theo's 30th"],
         ["Forgot 3 messages."],
-        ["0 new messages, 45 already known"],
+        ["0 new messages, 51 already known"],
         ["NoKnownSupport"],
+        ["<memory", "Glasgow", "Open conflicts", "Tomorrow", "presentation"],
     ]
     for answer, phrases in zip(answers, expected, strict=True):
         assert [phrase for phrase in phrases if phrase not in answer] == [], answer

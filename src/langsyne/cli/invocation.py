@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 import langsyne
 from langsyne.cli import output
 from langsyne.cli.exits import Failure
+from langsyne.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from langsyne import Memory, Store
+    from langsyne import LLM, Memory, Store
 
 
 class Needs(Enum):
@@ -33,13 +34,21 @@ class Invocation:
     account: str = "default"
     json: bool = False
 
-    def open(self, needs: Needs, *, encoder: bool = True, worker: bool = False) -> "Store":
-        """With `encoder=False`, settling neither downloads a model nor works through a backlog of encoding."""
+    def open(self, needs: Needs, *, encoder: bool = True, llm: "LLM | None" = None, worker: bool = False) -> "Store":
+        """With `encoder=False`, settling neither downloads a model nor works through a backlog of encoding.
+
+        There is no LLM unless one is given, so that no command waits for it, or pays for it, by accident.
+        """
         location = (os.environ.get("LANGSYNE_STORE") or None) if self.store is None else self.store
         if needs is not Needs.NOTHING:
             _require(location, needs)
         return langsyne.open(
-            location, account=self.account, clock=_local_now, encoder=None if encoder else False, worker=worker
+            location,
+            account=self.account,
+            llm=llm or False,
+            clock=_local_now,
+            encoder=None if encoder else False,
+            worker=worker,
         )
 
     def memory(self, store: "Store") -> "Memory":
@@ -55,6 +64,16 @@ class Invocation:
         else:
             for line in lines:
                 output.line(line)
+
+
+def chosen_llm() -> "LLM | None":
+    """The one that the environment names."""
+    from langsyne.language.llm import configured
+
+    try:
+        return configured(None)
+    except InvalidInput as error:
+        raise Failure(f"LANGSYNE_LLM cannot be used: {error}") from None
 
 
 def _local_now() -> datetime:

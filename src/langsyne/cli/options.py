@@ -23,6 +23,9 @@ Budget = Annotated[int | None, typer.Option(metavar="TOKENS", help="The most tok
 Now = Annotated[
     str | None, typer.Option(metavar="TIME", help="When it is asked. Grounds `yesterday`; filters nothing.")
 ]
+Today = Annotated[
+    str | None, typer.Option("--now", metavar="TIME", help="As at this time. Its date decides what is due.")
+]
 AsOf = Annotated[str | None, typer.Option(metavar="TIME", help="Ask about the world as it was then.")]
 
 

@@ -6,12 +6,13 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, is_dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 import typer
 
 # Control characters, line separators, and the overrides that reorder what is shown.
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_STATUS_COLOURS = {"Supported": "green", "Conflicted": "yellow"}
 
 
 class Styled(str):
@@ -61,6 +62,14 @@ def table(rows: Mapping[str, object]) -> Iterator[str]:
     return (f"{name:<{width}}  {value}" for name, value in rows.items())
 
 
+def status(name: str) -> str:
+    return styled(name, _STATUS_COLOURS.get(name), bold=True)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def heading(at: datetime, speaker: str, conversation: str | None, id_: str) -> str:
     when = f"{at:%a} {at.isoformat(' ', 'minutes')}"
     return styled("  ".join([when, speaker, *([f"in {conversation}"] if conversation else []), f"id {id_}"]), "cyan")
@@ -72,7 +81,7 @@ def indented(text: str) -> Iterator[str]:
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, datetime):
+    if isinstance(value, date):
         return value.isoformat()
     if is_dataclass(value) and not isinstance(value, type):
         return asdict(value)

@@ -26,9 +26,11 @@ A `TIME` is ISO 8601: `2026-03-14`, `2026-03-14T09:30` or `2026-03-14T09:30+01:0
 is in the person's time zone (`configure --timezone`), or in UTC until that is set. Until then, the
 current time carries this machine's offset.
 
-`add`, `import`, `worker` and a `configure` that changes something make the store if it is new. The
-others refuse a folder that holds no store, so a typing mistake does not look like an empty memory.
-All but `key` and `backup` accept an empty folder and the default location.
+`add`, `import`, `pin`, `worker`, and a `configure` or `assistant` that changes something, make the
+store if it is new. The others refuse a folder that holds no store, so a typing mistake does not look
+like an empty memory. Those that only read a memory accept an empty folder and the default location.
+
+Only `ask`, `end` and `worker` call the LLM. The others work the same when it is down.
 
 ## Environment
 
@@ -37,6 +39,11 @@ All but `key` and `backup` accept an empty folder and the default location.
 | `LANGSYNE_STORE` | The store, unless `--store` is given. |
 | `LANGSYNE_KEY` | An embedded store's key, as `langsyne key` prints it. |
 | `LANGSYNE_ENCODER` | A hub name, a folder, or `none` for keywords only. |
+| `LANGSYNE_LLM` | The LLM, as `provider:model`, such as `ollama:llama3.2`. By default there is none. |
+| `LANGSYNE_LLM_URL` | Its server, if not the provider's usual one. |
+| `LANGSYNE_LLM_KEY` | Its API key. |
+| `LANGSYNE_LLM_CONTEXT` | Its context window, in tokens. |
+| `LANGSYNE_LLM_DAILY_CALLS`, `LANGSYNE_LLM_DAILY_TOKENS` | An account's caps for each day in UTC. |
 | `NO_COLOR` | Switches colours off. |
 """
 

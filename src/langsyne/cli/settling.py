@@ -15,7 +15,10 @@ _CATCH_UP_SECONDS = 0.8  # a step that has begun takes up to a second more
 
 
 def settle(store: "Store", what: "Store | Memory") -> "list[Job]":
-    """Work with progress until all is done or something fails. Returns the jobs that failed."""
+    """Work with progress until all is done or something fails. Returns the jobs that failed.
+
+    The store must have no LLM: `reading.read` waits for that.
+    """
     status = store.status()
     waiting = status.unencoded
     if waiting and status.encoder and not status.encoder_present:
@@ -42,6 +45,15 @@ def catch_up(store: "Store", memory: "Memory") -> None:
         output.notice(f"Only keywords find {output.counted(waiting)} so far; `langsyne worker` encodes them.")
 
 
+def before_briefing(store: "Store", memory: "Memory") -> None:
+    """As `catch_up`, and say so if the brief cannot have learned from everything."""
+    catch_up(store, memory)
+    status = store.status()
+    if status.unencoded and not status.encoder_present:
+        why = "is not on this machine; `langsyne worker --once` fetches it" if status.encoder else "is switched off"
+        output.notice(f"Nothing is learned from new messages while the encoder {why}.")
+
+
 def after_storing(store: "Store", memory: "Memory") -> str | None:
     """The messages are safe whatever happens here. Returns why recall is by keyword only, if it is."""
     try:
@@ -63,7 +75,7 @@ def after_storing(store: "Store", memory: "Memory") -> str | None:
 def after_deleting(store: "Store", memory: "Memory") -> None:
     if failed := settle(store, memory):
         raise Failure(
-            f"the messages are deleted, but traces may remain in the files: {failed[0].error}. "
+            f"it is deleted, but traces may remain in the files: {failed[0].error}. "
             "`langsyne worker --once` tries again."
         )
 

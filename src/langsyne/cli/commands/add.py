@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from langsyne import limits
-from langsyne.cli import options, output, settling
+from langsyne.cli import options, output, reading, settling
 from langsyne.cli.invocation import Invocation, Needs
 from langsyne.errors import InvalidInput, LimitExceeded
 
@@ -39,7 +39,7 @@ def add(
     """Remember one message, and print its id.
 
     Secrets are replaced before it is stored. The first use downloads the encoder; without it the
-    message is still stored, and found by keyword.
+    message is still stored, and found by keyword. It never calls the LLM: `worker` and `end` do.
     """
     if note and role:
         raise typer.BadParameter("a note has no role", param_hint="--role")
@@ -53,10 +53,13 @@ def add(
     with invocation.open(Needs.NOTHING) as store:
         memory, before = invocation.memory(store), store.status().messages
         [stored] = memory.add(message, conversation=conversation, at=at, app=app, metadata=metadata, replace=replace)
-        if not replace and store.status().messages == before:
+        changed = replace or store.status().messages != before
+        if not changed:
             hint = " --replace revises a known one." if id_ else ""
             output.notice(f"Nothing changed: this message is already known, or was forgotten.{hint}")
         degraded = None if no_wait else settling.after_storing(store, memory)
+    if changed:
+        reading.leave_to_worker(invocation)
     invocation.report({"id": stored, "degraded": degraded}, [stored])
 
 

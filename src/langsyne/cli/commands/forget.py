@@ -2,17 +2,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from langsyne.cli import options, output, settling
+from langsyne.cli import items, options, output, settling
 from langsyne.cli.exits import Exit
 from langsyne.cli.invocation import Invocation, Needs
 
 if TYPE_CHECKING:
-    from langsyne import Fact, Memory
+    from langsyne import Memory, Store
 
 
 def forget(
     invocation: Invocation,
-    id_: Annotated[str | None, typer.Argument(metavar="[ID]", help="One message or fact, by its id.")] = None,
+    id_: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="One message, fact, pin or item of the brief.")
+    ] = None,
     conversation: options.Conversation = None,
     app: options.App = None,
     since: options.Since = None,
@@ -22,12 +24,12 @@ def forget(
     ] = False,
     yes: options.Yes = False,
 ) -> None:
-    """Delete messages for good.
+    """Delete messages, a fact, a pin or an item of the brief.
 
-    Deletes those that meet every condition given, and clears their traces from an embedded store's
-    files before it returns. Anything but a single id shows the count and asks first; with no
-    terminal it needs --yes. A fact is not learned again, but the
-    messages that it was read from stay. Exits with 1 if nothing was deleted.
+    Deletes the messages that meet every condition given, and clears their traces from an embedded
+    store's files before it returns. Anything but a single id shows the count and asks first; with no
+    terminal it needs --yes. A fact or an item of the brief is not learned again, but the messages
+    that it was read from stay. Exits with 1 if nothing was deleted.
     """
     conditions = {"conversation": conversation, "app": app, "since": since, "until": until}
     selects = any(value is not None for value in (id_, *conditions.values()))
@@ -41,12 +43,10 @@ def forget(
             if not yes:
                 options.confirm(f"erase {whose}, which holds {output.counted(_count(memory))}")
             deleted = memory.erase()
-        elif id_ is not None and (fact := _fact(memory, id_)) and memory.forget(id_, **conditions):
-            kept = [source.message_id for source in fact.sources]
-            invocation.report(
-                {"deleted": 1, "kept": kept},
-                [f"Forgot the fact. Its messages stay until you forget them: {' '.join(kept)}"],
-            )
+        elif id_ is not None and (noun := _noun(memory, id_)):
+            if any(value is not None for value in conditions.values()):
+                raise typer.BadParameter(f"the id of a {noun} goes alone", param_hint="ID")
+            _forget_item(invocation, store, id_, noun)
             return
         elif id_ is not None or (selects and yes):
             deleted = memory.forget(id_, **conditions)
@@ -63,8 +63,29 @@ def forget(
     raise typer.Exit(Exit.FAILED)
 
 
-def _fact(memory: "Memory", id_: str) -> "Fact | None":
-    return next((fact for fact in memory.facts(history=True) if fact.id == id_), None) if id_.startswith("f_") else None
+def _noun(memory: "Memory", id_: str) -> str | None:
+    """What the id names, unless that is a message. A caller's own ids may look like ours."""
+    noun = items.noun(id_)
+    return noun if noun and all(message.id != id_ for message in memory.messages()) else None
+
+
+def _forget_item(invocation: Invocation, store: "Store", id_: str, noun: str) -> None:
+    memory = invocation.memory(store)
+    sources, facts = items.sources(memory, id_), memory.facts()
+    if not memory.forget(id_):
+        invocation.report({"deleted": 0}, [])
+        output.notice(f"Nothing was deleted: there is no {noun} with the id {id_!r}.")
+        raise typer.Exit(Exit.FAILED)
+    settling.after_deleting(store, memory)
+    stored = {message.id for message in memory.messages()} if sources else set()
+    kept = [source for source in sources if source in stored]  # an item's corrections go with it
+    stay = (
+        "" if noun == "pin" else " Its messages stay until you forget them" + (f": {' '.join(kept)}" if kept else ".")
+    )
+    remaining = {id_, *(fact.id for fact in memory.facts(history=True))}
+    gone = [fact for fact in facts if fact.id not in remaining]  # they were read from the same words
+    lines = [f"Forgot the {noun}.{stay}", *(f"This went with it: {fact.text}" for fact in gone)]
+    invocation.report({"deleted": 1, "kept": kept, "facts": gone}, lines)
 
 
 def _count(

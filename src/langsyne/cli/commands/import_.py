@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from langsyne.cli import options, output, settling
+from langsyne.cli import options, output, reading, settling
 from langsyne.cli.invocation import Invocation, Needs
 from langsyne.cli.progress import Progress
 from langsyne.errors import InvalidInput
@@ -29,7 +29,8 @@ def import_(
     """Remember transcripts, or restore an export.
 
     The format is detected from the content. Every file is checked before anything is stored.
-    Importing again adds only what is new, and never what was forgotten.
+    Importing again adds only what is new, and never what was forgotten. It never calls the LLM:
+    `worker` does.
     """
     from langsyne.importers import Source, check, decoding, times
 
@@ -52,6 +53,8 @@ def import_(
         degraded = None if no_wait else settling.after_storing(store, memory)
     totals = {count: sum(result[count] for result in results) for count in ("new", "known")}
     invocation.report({**totals, "files": results, "degraded": degraded}, map(_line, results))
+    if totals["new"]:
+        reading.leave_to_worker(invocation)
 
 
 def _store(memory: "Memory", file: "CheckedFile") -> dict[str, Any]:

@@ -9,8 +9,6 @@ from langsyne.cli.invocation import Invocation, Needs
 if TYPE_CHECKING:
     from langsyne import Evidence, Recall
 
-_COLOURS = {"Supported": "green", "Conflicted": "yellow"}
-
 
 def recall(
     invocation: Invocation,
@@ -58,13 +56,17 @@ def recall(
 
 
 def _lines(result: "Recall", *, context: bool, nearest: bool) -> Iterator[str]:
-    yield output.styled(result.status, _COLOURS.get(result.status), bold=True)
+    yield output.status(result.status)
     yield output.styled(
         f"{result.reason[0].upper()}{result.reason[1:]} (confidence {result.confidence:.2f}).", dim=True
     )
     if nearest and result.nearest:
         yield "These came closest, but are not evidence:"
-    for item in result.evidence or (result.nearest if nearest else []):
+    yield from evidence(result.evidence or (result.nearest if nearest else []), context=context)
+
+
+def evidence(items: "list[Evidence]", *, context: bool = False) -> Iterator[str]:
+    for item in items:
         yield ""
         yield output.heading(item.at, item.speaker, item.conversation, item.message_id)
         yield from output.indented(item.text)
@@ -76,4 +78,4 @@ def _lines(result: "Recall", *, context: bool, nearest: bool) -> Iterator[str]:
 
 def _context(item: "Evidence") -> Iterator[str]:
     for turn in item.context:
-        yield output.styled(f"  | {turn.at:%H:%M} {turn.speaker}: {' '.join(turn.text.split())}", dim=True)
+        yield output.styled(f"  | {turn.at:%H:%M} {turn.speaker}: {output.one_line(turn.text)}", dim=True)

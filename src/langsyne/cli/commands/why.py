@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from langsyne.cli import options, output
-from langsyne.cli.commands.facts import line
+from langsyne.cli.commands import audit, facts
 from langsyne.cli.invocation import Invocation, Needs
 
 if TYPE_CHECKING:
@@ -20,7 +20,11 @@ def why(
     now: options.Now = None,
     as_of: options.AsOf = None,
 ) -> None:
-    """Say where a message stopped on its way to being evidence, with each signal's score."""
+    """Say what became of a message, in recall and in the brief.
+
+    Prints where it stopped on its way to being evidence, with each signal's score, and then its
+    place in the brief, with the audit trail of the items that it gave.
+    """
     with invocation.open(Needs.PLACE) as store:
         explanation = invocation.memory(store).why(query, id_, limit=limit, budget=budget, now=now, as_of=as_of)
     invocation.report(explanation, _lines(explanation))
@@ -28,7 +32,9 @@ def why(
 
 def _lines(explanation: "Explanation") -> Iterator[str]:
     yield output.styled(f"{explanation.stage}: {explanation.reason}", bold=True)
-    yield from map(line, explanation.facts)
+    yield from map(facts.line, explanation.facts)
     for name, score in sorted(explanation.signals.items(), key=lambda signal: -signal[1]):
         if abs(score) >= 0.005:
             yield f"  {score:+6.2f}  {name}"
+    yield output.styled(f"brief: {explanation.brief}", bold=True)
+    yield from (f"  {audit.line(entry)}" for entry in explanation.trail)

@@ -1,14 +1,17 @@
 import logging
 import signal
 import time
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from langsyne.cli import output, settling
+from langsyne.cli import output, reading, settling
 from langsyne.cli.commands.status import describe
 from langsyne.cli.exits import Exit
-from langsyne.cli.invocation import Invocation, Needs
+from langsyne.cli.invocation import Invocation, Needs, chosen_llm
+
+if TYPE_CHECKING:
+    from langsyne.storage.jobs import Job
 
 _POLL_SECONDS = 0.1
 
@@ -19,10 +22,11 @@ def worker(
         bool, typer.Option("--once", help="Do the account's due work and exit, with 1 if a job failed.")
     ] = False,
 ) -> None:
-    """Do background work: encoding, purging and retention.
+    """Do background work: learning, LLM reading, purging and retention.
 
     Serves every account until SIGINT or SIGTERM, then exits with 0. Failed jobs are logged and
-    tried again.
+    tried again. If LANGSYNE_LLM is set, the LLM reads every finished conversation of --account that
+    it has not read yet. A conversation is finished after `end`, or after 15 quiet minutes.
     """
     if once:
         _drain(invocation)
@@ -32,11 +36,17 @@ def worker(
 
 def _drain(invocation: Invocation) -> None:
     with invocation.open(Needs.PLACE) as store:
-        failed = settling.settle(store, store)
-        if failed:
+        if settling.settle(store, store):
             store.settle()  # one failure must not leave the other jobs undone
-            failed = [job for job in store.status().jobs if job.error]
+        failed = [job for job in store.status().jobs if job.error]
+    if llm := chosen_llm():
+        with invocation.open(Needs.PLACE, llm=llm) as store:
+            failed = reading.read(store, store)
     invocation.report({"failed": failed}, [] if failed else ["All work is done."])
+    exit_if_any(failed)
+
+
+def exit_if_any(failed: "list[Job]") -> None:
     for job in failed:
         output.notice(f"Error: {describe(job)}")
     if failed:
@@ -49,8 +59,11 @@ def _serve(invocation: Invocation) -> None:
         signal.signal(number, lambda number, _: received.append(number))
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("langsyne").setLevel(logging.INFO)
-    with invocation.open(Needs.NOTHING, worker=True) as store:
+    llm = chosen_llm()
+    with invocation.open(Needs.NOTHING, llm=llm, worker=True) as store:
         output.notice(f"Working on {store.status().location}. Ctrl-C stops it.")
+        if llm:
+            output.notice(f"The LLM {llm.model} reads the finished conversations of the account {store.account!r}.")
         while not received:
             time.sleep(_POLL_SECONDS)
     invocation.report({"stopped": signal.Signals(received[0]).name}, ["Stopped."])
