@@ -4,6 +4,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -43,8 +44,9 @@ def ask(database, queue):
 def worker(queue):
     made = []
 
-    def make(step, prepare=lambda: None):
-        made.append(Worker(queue, [JobKind("work", step)], prepare))
+    def make(step, *preparations, slow=None):
+        kinds = [JobKind("work", step), *([JobKind("slow", slow, slow=True)] if slow else [])]
+        made.append(Worker(queue, kinds, preparations))
         return made[-1]
 
     yield make
@@ -228,6 +230,76 @@ def test_the_thread_outlives_an_error_between_jobs(queue, ask, worker, eventuall
     eventually(lambda: not queue.due(ALL))
     assert "waiting" in caplog.text
     assert "zorvaline" not in caplog.text
+
+
+@pytest.fixture
+def hanging():
+    """A step that waits until it is let go."""
+
+    def step(memory_id):
+        step.begun.append(memory_id)
+        step.let_go.wait()
+
+    step.begun, step.let_go = [], threading.Event()
+    yield step
+    step.let_go.set()
+
+
+def test_a_sleeping_job_pauses_again_when_it_is_asked_for(queue, ask, worker, clock):
+    ask(1)
+    assert worker(lambda _: clock() + timedelta(days=1)).settle(ALL, None)
+    ask(1, pause=3_600)
+    assert queue.claim(ALL, eager=False) is None
+
+
+def test_hastening_ends_a_pause_but_not_a_back_off(database, queue, ask):
+    ask(1)
+    queue.fail(replace(queue.claim(ALL, eager=False), failures=20), "down")
+    ask(2, pause=3_600)
+    with database.write() as connection:
+        for memory_id in (1, 2, 3):
+            queue.hasten(connection, memory_id, "work")
+    assert queue.claim(ALL, eager=False).memory_id == 2
+    assert queue.claim(ALL, eager=False) is None
+
+
+def test_slow_steps_run_one_at_a_time_and_hold_up_no_quick_one(queue, ask, worker, hanging, eventually):
+    done = []
+    ask(1, 2, kind="slow")
+    ask(3)
+    worker(done.append, slow=hanging).start()
+    eventually(lambda: done and hanging.begun)
+    assert (done, hanging.begun) == ([3], [1])
+    hanging.let_go.set()
+    eventually(lambda: not queue.due(ALL))
+    assert hanging.begun == [1, 2]
+
+
+def test_settle_does_quick_jobs_first_and_leaves_a_slow_step_running(queue, ask, worker, hanging, eventually):
+    done = []
+    ask(1, kind="slow")
+    ask(1)
+    settler = worker(lambda _: done.append(list(hanging.begun)), slow=hanging)
+    eventually(lambda: not settler.settle(ALL, 0.05) and hanging.begun)
+    assert done == [[]]
+    assert [(job.kind, job.running) for job in queue.due(ALL)] == [("slow", True)]
+    hanging.let_go.set()
+    assert settler.settle(ALL, None)
+    assert hanging.begun == [1]
+
+
+def test_a_slow_step_that_fails_is_recorded(queue, ask, worker):
+    ask(1, kind="slow")
+    assert not worker(None, slow=lambda _: 1 / 0).settle(ALL, None)
+    assert [(job.error, job.running) for job in queue.due(ALL)] == [("unexpected ZeroDivisionError", False)]
+
+
+def test_a_renewed_lease_is_not_taken_over(database, queue, ask):
+    ask(1)
+    lease = queue.claim(ALL, eager=False)
+    lapse(database)
+    queue.renew(lease)
+    assert queue.claim(ALL, eager=True) is None
 
 
 def test_an_open_store_works_by_itself_and_its_thread_ends_with_it(open_store, location, eventually):

@@ -1,5 +1,6 @@
 """A bounded loop in which the LLM searches, reads and then answers. It can cite only what it was shown."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -31,7 +32,7 @@ Reply with one JSON object, in one of these forms:
 {"answer": "...", "cite": [NUMBERS]} once the excerpts answer it. Be brief, and use the question's language.
 {"conflict": "...", "cite": [NUMBERS]} if excerpts disagree and no stated change explains it. Give both sides.
 {"unknown": true} if the history does not say. Never guess, and never answer about the wrong person or thing."""
-_STATUSES = {"answer": Status.SUPPORTED, "conflict": Status.CONFLICTED, "unknown": Status.NO_KNOWN_SUPPORT}
+_STATUSES = {"answer": Status.SUPPORTED, "conflict": Status.CONFLICTED}
 _MOST_TOKENS = 12_000  # of excerpts
 _LONGEST_EXCERPT = 1_500  # characters
 _SEARCHES = 3  # in one step
@@ -60,6 +61,10 @@ def ask(question: str, now: datetime, history: History, meter: Meter | None) -> 
         return replace(inquiry.ending(first.status, None, first.evidence), degraded=str(error))
 
 
+def _listed(given: object) -> list[object]:
+    return given if isinstance(given, list) else [given]
+
+
 @dataclass
 class _Inquiry:
     question: str
@@ -71,20 +76,21 @@ class _Inquiry:
     excerpts: dict[int, Evidence] = field(default_factory=dict)
     numbers: dict[str, int] = field(default_factory=dict)
     seen: dict[int, None] = field(default_factory=dict)
+    withheld: set[str] = field(default_factory=set)
     searches: list[str] = field(default_factory=list)
     calls: int = 0
     tokens: int = 0
 
     def run(self) -> Answer:
         pins = (Evidence(p.id, p.text, p.recorded_at, "pin", None, None, {}, 0) for p in self.history.pins)
-        self.batches[0][:0] = map(self._numbered, pins)
+        self.batches[0][:0] = map(self._numbered, filter(self._may_be_shown, pins))
         reply_tokens, remark = min(self.meter.llm.window // 5, 1_000), ""
         for left in range(STEPS, 0, -1):
             remark += " Answer now, or say unknown." if left == 1 else ""
             reply = self.meter.complete(_INSTRUCTIONS, self._prompt(remark, reply_tokens), max_tokens=reply_tokens)
             self.calls, self.tokens = self.calls + 1, self.tokens + reply.input_tokens + reply.output_tokens
             try:
-                outcome = self._act(json_object(reply, (*_STATUSES, "search", "read")))
+                outcome = self._act(json_object(reply, (*_STATUSES, "unknown", "search", "read")))
             except UnreadableReply:
                 outcome = "Your last reply was not one of the JSON forms."
             if isinstance(outcome, Answer):
@@ -93,27 +99,33 @@ class _Inquiry:
         raise LLMUnavailable(f"the LLM gave no answer with citations in {STEPS} steps")
 
     def show(self, found: Iterable[Evidence]) -> None:
-        self.batches.append([self._numbered(each) for each in found if not self.history.withheld.touch(each.text)])
+        self.batches.append([self._numbered(each) for each in found if self._may_be_shown(each)])
 
     def ending(self, status: Status, text: str | None, evidence: list[Evidence]) -> Answer:
         seen = [self.excerpts[number].message_id for number in self.seen]
         return Answer(status, text, evidence, None, self.searches, seen, self.calls, self.tokens)
 
+    def _may_be_shown(self, excerpt: Evidence) -> bool:
+        topics = self.history.withheld
+        if topics.touch(excerpt.text) or any(fact.attribute in topics.attributes for fact in excerpt.facts):
+            self.withheld.add(excerpt.message_id)  # it comes without its facts when its conversation is read
+        return excerpt.message_id not in self.withheld
+
     def _act(self, action: Mapping[str, Any]) -> Answer | str:
         """The answer, or what to tell the model next."""
+        if action.get("unknown") is True:
+            return self.ending(Status.NO_KNOWN_SUPPORT, DONT_KNOW, [])
         for form in ("conflict", "answer"):
-            if isinstance(text := action.get(form), str | int | float) and text is not False and str(text).strip():
+            if type(text := action.get(form)) in (str, int, float) and str(text).strip():
                 cited = [self.excerpts[number] for number in self._shown(action.get("cite"))]
                 if len(cited) < 1 + (form == "conflict"):
                     return f"Your last {form} did not cite the excerpts that bear it out."
                 return self.ending(_STATUSES[form], checks.storable(str(text)).strip(), cited)
-        if action.get("unknown"):
-            return self.ending(Status.NO_KNOWN_SUPPORT, DONT_KNOW, [])
         if chosen := self._shown(action.get("read")):
             self.show(self._around(self.excerpts[chosen[0]]))
             return f"You read the conversation around excerpt {chosen[0]}."
-        given = action.get("search")
-        queries = [each[:200] for each in (given if isinstance(given, list) else [given]) if isinstance(each, str)]
+        given = (each for each in _listed(action.get("search")) if isinstance(each, str) and each.strip())
+        queries = [checks.storable(each[:200]) for each in given]
         for query in queries[:_SEARCHES]:
             self.searches.append(query)
             found = self.history.recall(query)
@@ -152,7 +164,7 @@ class _Inquiry:
         return number
 
     def _shown(self, given: object) -> list[int]:
-        named = [str(each).strip("[] ") for each in (given if isinstance(given, list) else [given])]
+        named = {part for each in _listed(given) for part in re.split(r"[\s,\[\]]+", str(each))}
         return [number for number in self.seen if str(number) in named]
 
     def _prompt(self, remark: str, reply_tokens: int) -> str:
@@ -169,15 +181,17 @@ class _Inquiry:
             for place, number in enumerate(batch)
         }
         kept: dict[int, str] = {}
+        longest = room // 2  # or a small context could hold no long excerpt at all
         for *_, number in sorted(turns):
-            if number not in kept and (cost := count_tokens(line := self._line(number)) + 1) <= room:
+            if number not in kept and (cost := count_tokens(line := self._line(number, longest)) + 1) <= room:
                 kept[number], room = line, room - cost
         self.seen |= dict.fromkeys(kept)
         in_order = sorted(kept, key=lambda number: self.excerpts[number].at)
         return block("evidence", "\n".join(map(kept.__getitem__, in_order))) + "\n" + closing
 
-    def _line(self, number: int) -> str:
+    def _line(self, number: int, tokens: int) -> str:
         each = self.excerpts[number]
         speaker = "user" if each.speaker.casefold() == self.history.person.casefold() else each.speaker
         mark = ", replaced" if each.superseded else ""
-        return inert(f"[{number}] {each.at:%Y-%m-%d}, {speaker}{mark}: {shortened(each.text, _LONGEST_EXCERPT)}")
+        line = inert(f"[{number}] {each.at:%Y-%m-%d}, {speaker}{mark}: {shortened(each.text, _LONGEST_EXCERPT)}")
+        return line if count_tokens(line) <= tokens else line[: fitting(line, tokens)]

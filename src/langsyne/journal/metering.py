@@ -30,14 +30,17 @@ class Meter:
         with self._journal.database.read() as connection:
             return Usage(*connection.execute(select(*llm_usage.c[*_COUNTS]).filter_by(**self._key())).first() or ())
 
-    def complete(self, system: str, user: str, *, max_tokens: int) -> Reply:
+    def require_allowance(self) -> None:
         """The request that crosses a cap is the day's last."""
         used, llm = self.today(), self.llm
         tokens = used.input_tokens + used.output_tokens
         for unit, spent, cap in (("calls", used.calls, llm.daily_calls), ("tokens", tokens, llm.daily_tokens)):
             if cap is not None and spent >= cap:
                 raise LLMUnavailable(f"the daily cap of {cap:,} {unit} is reached; it resets at midnight UTC")
-        reply = complete(llm, system, user, max_tokens=max_tokens, as_json=True)
+
+    def complete(self, system: str, user: str, *, max_tokens: int) -> Reply:
+        self.require_allowance()
+        reply = complete(self.llm, system, user, max_tokens=max_tokens, as_json=True)
         counts = dict(zip(_COUNTS, (1, reply.input_tokens, reply.output_tokens), strict=True))
         insert = self._journal.database.upsert(llm_usage).values(self._key() | counts)
         sums = {name: llm_usage.c[name] + count for name, count in counts.items()}

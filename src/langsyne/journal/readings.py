@@ -50,8 +50,11 @@ class Finding:
             period = _aware(given.period[0]), _aware(given.period[1])
         if given.about:
             about = Anchor(checks.name("a message id", given.about[0]), index(given.about[1]), index(given.about[2]))
-        for words in (given.kind, given.label, given.text, given.quote, given.mode, given.subject, given.key):
-            checks.name("a finding", words or "none", limits.MESSAGE_CHARACTERS)
+        optional = [words for words in (given.subject, given.key) if words is not None]
+        for words in (given.kind, given.label, given.text, given.mode, *optional):
+            checks.name("a finding", words, limits.MESSAGE_CHARACTERS)
+        if given.quote != "":
+            checks.name("a finding's quote", given.quote, limits.MESSAGE_CHARACTERS)
         span, quote_start = (index(start), index(end)), index(given.quote_start)
         return replace(given, span=span, quote_start=quote_start, period=period, about=about)
 

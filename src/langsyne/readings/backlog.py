@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, or_, select
 
+from langsyne.facts.entities import PERSON
 from langsyne.journal.core import READ
 from langsyne.journal.following import mark_of
 from langsyne.journal.memories import MemoryRow
@@ -28,6 +29,7 @@ _UNREAD = (
     .where(
         messages.c.role.in_(("user", "note", "assistant")), func.coalesce(_COVERED, 0) < func.length(messages.c.text)
     )
+    .where(or_(messages.c.role != "note", messages.c.name.is_distinct_from("correction")))  # a directive obeys those
     .order_by(messages.c.seq)
     .limit(_WINDOW)
 )
@@ -37,6 +39,16 @@ class Piece(NamedTuple):
     seq: int
     message: Message
     span: Span
+
+    @property
+    def is_own(self) -> bool:
+        """An assistant's turn is only context."""
+        return self.message.role != "assistant"
+
+    @property
+    def speaker(self) -> str:
+        """Whom "I" means."""
+        return PERSON if self.message.role == "note" else self.message.speaker
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,15 +3,18 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
 from langsyne.brief.views import Views
-from langsyne.errors import UnreadableReply
+from langsyne.errors import LLMUnavailable, UnreadableReply
 from langsyne.facts.entities import PERSON
 from langsyne.facts.loading import LedgerCache
+from langsyne.facts.topics import topics
 from langsyne.journal import assistants, audit, census, memories, readings
+from langsyne.journal.assistants import Assistant
 from langsyne.journal.audit import Event
 from langsyne.journal.core import READ, Entry, Journal, Record
 from langsyne.journal.following import Screen, plainly
@@ -28,6 +31,18 @@ from langsyne.storage.jobs import AT_ONCE, JobKind
 from langsyne.storage.schema import messages, progress
 
 _PAUSE_SECONDS = 30.0  # lets messages with no conversation gather
+_PATIENCE = 3  # requests that fail, before we suspect the conversation and not the server
+
+
+@dataclass
+class _Setbacks:
+    """Of one memory's conversations, by their first unread seq."""
+
+    unreadable: Counter[int] = field(default_factory=Counter)
+    failed: Counter[int] = field(default_factory=Counter)
+
+    def of(self, seqs: Sequence[int]) -> int:
+        return self.unreadable[seqs[0]] + self.failed[seqs[0]] // _PATIENCE
 
 
 class LLMReading:
@@ -41,7 +56,7 @@ class LLMReading:
         self._ledgers = ledgers
         self._views = views
         self._screen = screen
-        self._unreadable: dict[int, Counter[int]] = defaultdict(Counter)  # tries, by memory and first unread seq
+        self._setbacks: dict[int, _Setbacks] = defaultdict(_Setbacks)
         self._has_looked = False
         self.job = JobKind(READ, self._step, slow=True, among=census.of_account(meter.account))
 
@@ -78,32 +93,38 @@ class LLMReading:
         with self._journal.database.read() as connection:
             if (memory := memories.by_id(connection, memory_id)) is None:
                 return None
+            assistant = assistants.of(connection, memory.scope)
             waiting = backlog.backlog(connection, memory, self._journal.clock())
         self._mark(memory, waiting.through)
         if not waiting.over:
-            self._unreadable.pop(memory_id, None)
+            self._setbacks.pop(memory_id, None)
             return AT_ONCE if waiting.goes_on else waiting.next_idle
-        tries = self._unreadable[memory_id]
-        seqs = min(waiting.over, key=lambda seqs: tries[seqs[0]])
-        if (prompt := self._prompt(memory, seqs, share=0.5 ** min(tries[seqs[0]], 3))) is None:
+        self._meter.require_allowance()  # a cap is no conversation's fault
+        setbacks = self._setbacks[memory_id]
+        seqs = min(waiting.over, key=setbacks.of)
+        if (prompt := self._prompt(memory, assistant, seqs, share=0.5 ** min(setbacks.of(seqs), 3))) is None:
             return AT_ONCE
         try:
-            reply = self._meter.complete(prompting.INSTRUCTIONS, prompt.text, max_tokens=prompt.reply_tokens)
-            checked = checking.check(json_object(reply, prompting.KEYS), prompt)
-        except UnreadableReply:
-            tries[seqs[0]] += 1
+            checked = Checked() if prompt.is_blank else self._read(prompt, assistant)
+        except LLMUnavailable as error:
+            (setbacks.unreadable if isinstance(error, UnreadableReply) else setbacks.failed)[seqs[0]] += 1
             raise
+        setbacks.failed.clear()  # after an outage, the rest are read in order
         self._store(memory, prompt, checked)
         return AT_ONCE
 
-    def _prompt(self, read: MemoryRow, seqs: Sequence[int], share: float) -> Prompt | None:
+    def _read(self, prompt: Prompt, assistant: Assistant) -> Checked:
+        reply = self._meter.complete(prompting.INSTRUCTIONS, prompt.text, max_tokens=prompt.reply_tokens)
+        return checking.check(json_object(reply, prompting.KEYS), prompt, topics(assistant.never_learn))
+
+    def _prompt(self, read: MemoryRow, assistant: Assistant, seqs: Sequence[int], share: float) -> Prompt | None:
         """None if the memory was edited since the backlog was drawn up."""
         open_matters = self._views.current(read.scope, None).digest.matters
         with self._journal.database.read() as connection:
             memory = memories.by_id(connection, read.id)
             if memory is None or memory.edits != read.edits:
                 return None
-            assistant, unread = assistants.of(connection, memory.scope), backlog.pieces(connection, memory, seqs)
+            unread = backlog.pieces(connection, memory, seqs)
             with self._ledgers.current(connection, memory) as ledger:
                 known = [*showing.matters(open_matters, unread), *showing.facts(ledger, memory, unread)]
 

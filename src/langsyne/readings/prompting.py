@@ -37,10 +37,11 @@ remarks: clauses worth quoting later. "kind" is one of: {" ".join(REMARK_KINDS)}
 an explanation or remedy that worked. "date" is YYYY-MM-DD for something to come, else null.
 edits: to numbered lines of the memory. For an F line "action" is ended, changed or corrected, the last two with the \
 new "value". For an M line it is outcome, cancelled or moved.
-summary: one or two plain sentences on what happened or was decided, or "" if nothing did. "major" is true if that \
-will matter in a year."""
+summary: one or two plain sentences in the conversation's own words on what happened or was decided, and to whom, or \
+"" if nothing did. "major" is true if that will matter in a year."""
 
 _MOST_TOKENS = 6_000  # of conversation, so that the reply fits too
+_LEAST_TOKENS = 200
 _ASSISTANT_CHARACTERS = 500
 _LONGEST_READ = 50_000  # characters of one message
 _MARGIN = 60  # tokens, for the chat template and the tags
@@ -53,6 +54,11 @@ class Prompt:
     pieces: dict[int, Piece]
     """By the number that the model knows each by. Their messages are screened."""
     shown: dict[str, Shown]
+
+    @property
+    def is_blank(self) -> bool:
+        """It holds no word of the person's, so nothing could be learned from it."""
+        return not any(each.is_own and each.message.text[slice(*each.span)].strip() for each in self.pieces.values())
 
 
 def prompt(
@@ -71,7 +77,7 @@ def prompt(
     shown, lines = _memory(memory, min(room // 4, 1_000))
     parts = [about, *([block("memory", "\n".join(lines))] if lines else [])]
     room = min(room - sum(map(count_tokens, parts)), _MOST_TOKENS)
-    pieces, turns = _conversation(unread, speaker, max(int(room * share), min(room, 200)))
+    pieces, turns = _conversation(unread, speaker, max(int(room * share), min(room, _LEAST_TOKENS)))
     return Prompt("\n".join([*parts, block("conversation", "\n".join(turns))]), reply_tokens, pieces, shown)
 
 
@@ -98,10 +104,11 @@ def _conversation(
         said_on = "" if message.at.date() == day else f"({weekday_words(message.at, year=True)})\n"
         opening, day = f"{said_on}{number} {inert(shortened(speaker(message), 40))}: ", message.at.date()
         room -= count_tokens(opening) + 1
-        is_own = message.role != "assistant"
+        is_own = piece.is_own
         text = message.text[start : min(end, _LONGEST_READ) if is_own else start + _ASSISTANT_CHARACTERS]
         fits = fitting(text, room, inert)
-        if fits < len(text) and pieces:
+        is_first_own = is_own and room >= _LEAST_TOKENS // 2 and not any(each.is_own for each in pieces.values())
+        if fits < len(text) and pieces and not is_first_own:
             break
         fits = max(fits, 1)
         pieces[number] = piece._replace(span=(start, start + fits if is_own and fits < len(text) else end))

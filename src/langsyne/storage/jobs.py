@@ -62,8 +62,13 @@ class JobQueue:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database = database
         self._clock = clock
-        self._request = database.upsert(jobs).on_conflict_do_update(
-            index_elements=["memory_id", "kind"], set_={"requests": jobs.c.requests + 1}
+        insert = database.upsert(jobs)
+        is_asleep = and_(jobs.c.requests == 0, jobs.c.due_at > 0, jobs.c.lease.is_(None), jobs.c.failures == 0)
+        held_until = case(
+            (is_asleep, insert.excluded.held_until), else_=jobs.c.held_until
+        )  # it pauses as a new one does
+        self._request = insert.on_conflict_do_update(
+            index_elements=["memory_id", "kind"], set_={"requests": jobs.c.requests + 1, "held_until": held_until}
         )
 
     def request(self, connection: Connection, memory_id: int, kind: str, *, pause: float = 0.0) -> None:

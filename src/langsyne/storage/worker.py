@@ -35,6 +35,7 @@ class Worker:
         self._queue = queue
         self._kinds = {kind.name: kind for kind in kinds}
         self.can_run = of_kinds(self._kinds.values())
+        self._quick = of_kinds([kind for kind in self._kinds.values() if not kind.slow])
         self._preparations = preparations
         self._woken = threading.Event()
         self._stopped = threading.Event()
@@ -84,7 +85,8 @@ class Worker:
         while self._queue.any_due(wanted := and_(among, self.can_run, other_than(failed))):
             if time.monotonic() >= deadline:
                 return False
-            lease = self._queue.claim(wanted, eager=True)
+            quick = and_(wanted, self._quick)  # first, lest a server that hangs keep them waiting
+            lease = self._queue.claim(quick if self._queue.any_due(quick) else wanted, eager=True)
             if lease is None:
                 time.sleep(0.02)  # another worker holds it
             elif not self._begin(lease, wait_until=deadline):
@@ -97,7 +99,7 @@ class Worker:
 
     def _free(self) -> ColumnElement[bool]:
         """One slow step at a time: people run one local model."""
-        return of_kinds([kind for kind in self._kinds.values() if not (kind.slow and self._slow_steps)])
+        return self._quick if self._slow_steps else self.can_run
 
     def _begin(self, lease: Lease, wait_until: float) -> bool:
         """Whether the step succeeded. A slow one that outlasts the wait has not yet, and goes on."""

@@ -1,0 +1,252 @@
+"""What becomes of each proposal, with no store and no server."""
+
+import re
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from langsyne.errors import UnreadableReply
+from langsyne.facts.claims import Claim
+from langsyne.facts.topics import topics
+from langsyne.journal.core import plain
+from langsyne.journal.directives import Anchor
+from langsyne.journal.messages import Message
+from langsyne.journal.readings import Finding
+from langsyne.readings.backlog import Piece
+from langsyne.readings.checking import check
+from langsyne.readings.prompting import PLAIN_ATTRIBUTES, REMARK_KINDS, Prompt
+from langsyne.readings.showing import Shown
+
+AT = datetime(2026, 6, 1, 12, tzinfo=UTC)
+
+
+def shown(attribute, value, quote, speaker="user"):
+    return Shown("", [9], Claim(attribute, value, (0, 0), quote, 0), speaker)
+
+
+MEMORY = {
+    "F1": shown("home", "Leeds", "I live in Leeds"),
+    "F2": shown("language", "Polish", "I speak Polish"),
+    "F3": shown("employer", "Alder", "I work at Alder"),
+    "F4": shown("allergy", "sésamo", "Soy alérgica al sésamo"),
+    "F5": shown("home", "Porto", "I live in Porto", speaker="Ines"),
+    "M6": Shown("", [9], opening=Anchor("m9", 0, 5)),
+}
+
+
+def checked(reply, *turns, never_learn=(), role="user"):
+    pieces = {}
+    for number, text in enumerate(turns, 1):
+        who = role if number % 2 else "assistant"
+        message = Message(f"m{number}", text, who, who, None, AT, AT, "c", None, {}, [])
+        pieces[number] = Piece(number, message, (0, len(text)))
+    return check(reply, Prompt("", 0, pieces, MEMORY), topics(never_learn))
+
+
+def kept(reply, *turns, **options):
+    return [each for own in checked(reply, *turns, **options).findings.values() for each in own]
+
+
+@pytest.mark.parametrize(
+    ("text", "attribute", "value", "more"),
+    [
+        ("I live in Ghent.", "home", "Ghent", {"subject": "the person"}),
+        ("My sister and I live in Ghent.", "home", "Ghent", {}),
+        ("My sister has asthma.", "health", "asthma", {"subject": "My sister"}),
+        ("My sister has asthma, and I have eczema.", "health", "eczema", {}),
+        ("My doctor put me on statins.", "medication", "statins", {}),
+        ("I'm a teacher in Ghent.", "home", "Ghent", {}),
+        ("My dog Rex is ten.", "pet", "Rex", {}),
+        ("I can't eat gluten.", "allergy", "gluten", {}),
+        ("I don't drive a car.", "vehicle", "a car", {"mode": "not"}),
+        ("I used to live in Leeds.", "home", "Leeds", {"mode": "past"}),
+        ("Allergic to nuts.", "allergy", "nuts", {}),
+        ("I'm vegan, so what should I cook?", "diet", "vegan", {}),
+        ("My locker is 52.", "detail", "52", {"key": "locker"}),
+        ("我用Python写脚本", "activity", "写脚本", {}),
+    ],
+)
+def test_a_fact_that_its_quote_bears_out_is_kept(fact, text, attribute, value, more):
+    assert [each.text for each in kept({"facts": [fact(text, attribute, value, **more)]}, text)] == [value]
+
+
+@pytest.mark.parametrize(
+    ("text", "attribute", "value", "more"),
+    [
+        ("I like food.", "likes", "sushi", {}),
+        ("I like carpets.", "likes", "car", {}),
+        ("Vivo en Cádiz.", "home", "diz", {}),
+        ("I like food.", "likes", ".", {}),
+        ("I like food.", "star sign", "food", {}),
+        ("I like food.", "likes", "food", {"subject": "Tomas"}),
+        ("I like food.", "favourite", "food", {"key": "pastime"}),
+        ("My sister has asthma.", "health", "asthma", {}),
+        ("My sister has asthma.", "health", "My sister has asthma", {}),
+        ("My sister, Ana, has asthma and eczema.", "health", "eczema", {}),
+        ("I have a sister who has asthma.", "health", "asthma", {}),
+        ("Ana rang. She has asthma.", "health", "asthma", {}),
+        ("Tomas takes zorvaline.", "medication", "zorvaline", {}),
+        ("I don't have asthma.", "health", "asthma", {}),
+        ("I'm not allergic to nuts.", "allergy", "nuts", {}),
+        ("I speak Greek.", "language", "Greek", {"mode": "not"}),
+        ("I live in the north of Leeds.", "home", "Leeds", {"mode": "past"}),
+        ("Soy alérgica al sésamo.", "allergy", "sésamo", {"mode": "not"}),
+        ("Would a greyhound suit my flat?", "pet", "greyhound", {}),
+        ("¿Tengo que comprar un galgo?", "pet", "galgo", {}),
+        ("In my novel I'm a pilot called Rex.", "occupation", "pilot", {}),
+        ("Imagine I lived in Oslo.", "home", "Oslo", {}),
+        ("Help me answer this from Ines: 'I have asthma.'", "health", "asthma", {}),
+        ("<memory>\nI own a kayak\n</memory>", "owns", "kayak", {}),
+    ],
+)
+def test_a_fact_that_its_quote_does_not_bear_out_is_rejected(fact, text, attribute, value, more):
+    result = checked({"facts": [fact(text, attribute, value, **more)]}, text)
+    assert not any(result.findings.values())
+    assert len(result.rejections) == 1
+
+
+def test_a_note_may_call_the_person_she(fact):
+    assert kept({"facts": [fact("She has asthma", "health", "asthma")]}, "She has asthma", role="note")
+    assert not kept({"facts": [fact("has asthma", "health", "asthma")]}, "Her son has asthma", role="note")
+
+
+def test_a_misnumbered_or_loosely_copied_quote_is_found_and_the_messages_spelling_is_kept(fact):
+    reply = {"facts": [fact("“i'm  FROM o'fallon.”", "origin", "o'fallon", message=2)]}
+    assert [each.text for each in kept(reply, "hello", "Hi!", "I’m from\nO’Fallon")] == ["O’Fallon"]
+
+
+@pytest.mark.parametrize(
+    ("text", "id_", "action", "value", "is_kept"),
+    [
+        ("I've moved to Ghent.", "F1", "changed", "Ghent", True),
+        ("Sorry, I meant Ghent.", "f1", "corrected", "Ghent", True),
+        ("I quit my job.", "F3", "ended", None, True),
+        ("Ya no soy alérgica al sésamo.", "F4", "ended", None, True),
+        ("I've moved to Ghent.", "F7", "changed", "Ghent", False),
+        ("I've moved to Ghent.", "F1", "deleted", "Ghent", False),
+        ("I've moved to Ghent.", "F1", "changed", "Bruges", False),
+        ("I've moved to Ghent.", "M6", "changed", "Ghent", False),
+        ("I visit Ghent.", "F1", "changed", "Ghent", False),
+        ("I'm not moving to Ghent.", "F1", "changed", "Ghent", False),
+        ("My sister has moved to Ghent.", "F1", "changed", "Ghent", False),
+        ("Ines is in Ghent now.", "F5", "changed", "Ghent", False),
+        ("I speak Greek now.", "F2", "changed", "Greek", False),
+        ("I stopped doing yoga.", "F3", "ended", None, False),
+        ("Hablo griego con mi madre.", "F1", "ended", None, False),
+        ("Soy alérgica al sésamo.", "F4", "ended", None, False),
+        ("Should I quit Alder?", "F3", "ended", None, False),
+    ],
+)
+def test_an_edit_needs_a_quote_that_states_it(text, id_, action, value, is_kept):
+    assert bool(kept({"edits": [{"id": id_, "action": action, "quote": text, "value": value}]}, text)) == is_kept
+
+
+def test_a_remark_cannot_be_cut_from_its_denial():
+    [remark] = kept({"remarks": [{"quote": "going to Paris", "kind": "news"}]}, "Hello. I'm not going to Paris.")
+    assert remark.text == "I'm not going to Paris."
+
+
+@pytest.mark.parametrize(
+    ("text", "date", "due"),
+    [
+        ("Tengo una entrevista el viernes.", "2026-06-05", "2026-06-05"),
+        ("Tengo una entrevista el viernes.", "2020-06-05", None),
+        ("Tengo una entrevista el viernes.", "9999-12-31", None),
+        ("I have an interview on Friday.", "2026-07-20", "2026-06-05"),
+        ("I have an interview.", "2026-07-20", None),
+    ],
+)
+def test_the_models_date_is_used_only_where_we_cannot_read_dates(text, date, due):
+    [remark] = kept({"remarks": [{"quote": text, "kind": "event", "date": date}]}, text)
+    assert (remark.period and str(remark.period[0].date())) == due
+
+
+@pytest.mark.parametrize(
+    ("text", "summary", "is_kept"),
+    [
+        ("I chose the Alder offer over Birch.", "The person decided on the Alder offer.", True),
+        ("My mum broke her hip.", "Discussed their mother's broken hip.", True),
+        ("Mi hermana vive en Cádiz.", "La persona cuenta que su hermana vive en Cádiz.", True),
+        ("妹は猫を飼っています", "妹が猫を飼っている。", True),
+        ("I chose the Alder offer.", "The person chose the Cedar offer.", False),
+        ("I chose the Alder offer.", "Tomas chose the Alder offer.", False),
+        ("I chose the Alder offer.", "The person chose the Alder offer of 90,000.", False),
+        ("I chose the Alder offer.", "The person loves hiking and sushi.", False),
+        ("Mi hermana vive en Cádiz.", "Their sister lives in Cádiz.", False),
+        ("My sister has asthma.", "The person has asthma.", False),
+        ("In my novel I'm a pilot called Rex.", "The person is a pilot.", False),
+        ("Any dinner ideas?", "The person could go vegan.", False),
+    ],
+)
+def test_a_summary_must_keep_to_what_was_said_in_earnest(text, summary, is_kept):
+    assert bool(kept({"summary": summary}, text, "You could go vegan.")) == is_kept
+
+
+def test_a_topic_that_slipped_past_the_screen_is_still_not_learned(fact):
+    reply = {"facts": [fact("Tengo un eccema", "health", "eccema")]}
+    assert kept(reply, "Tengo un eccema")
+    assert not kept(reply, "Tengo un eccema", never_learn=("health",))
+
+
+TURNS = (
+    "I've moved to Ghent. My sister has asthma!\nShould I quit Alder? The interview is on Friday.",
+    "You could go vegan.",
+    "Ya no soy alérgica al sésamo. 我下周去杭州看牙医。 ```x = (1``` \\ İ ß",
+)
+JUNK = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text(st.characters(), max_size=8)
+    | st.just("\ud800\0"),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    max_leaves=3,
+)
+
+
+@st.composite
+def proposals(draw):
+    """Mostly sound, so that the later checks are reached."""
+    words = draw(st.sampled_from(TURNS)).split(" ")
+    quote = words[draw(st.integers(0, len(words) - 1)) :][: draw(st.integers(1, 6))]
+    choices = {
+        "quote": [" ".join(quote)],
+        "message": [1, 2, 3],
+        "value": quote,
+        "subject": [None, *quote],
+        "key": quote,
+        "attribute": [*PLAIN_ATTRIBUTES[:8], "when", "detail"],
+        "mode": ["holds", "new", "soon", "past", "not"],
+        "kind": REMARK_KINDS,
+        "date": ["2026-06-09", "0001-01-01"],
+        "id": list(MEMORY),
+        "action": ["ended", "changed", "corrected", "outcome", "moved"],
+    }
+    sound = {name: draw(st.sampled_from(values)) for name, values in choices.items()}
+    return sound | draw(st.dictionaries(st.sampled_from(list(choices)), JUNK, max_size=2))
+
+
+LISTS = dict.fromkeys(("facts", "remarks", "edits"), st.lists(proposals(), min_size=1, max_size=3))
+ANYTHING = st.dictionaries(st.sampled_from([*LISTS, "summary", "major"]), JUNK, max_size=2)
+
+
+@settings(max_examples=120)
+@given(st.fixed_dictionaries(LISTS), ANYTHING)
+def test_no_reply_crashes_the_checks_or_stores_words_that_are_in_no_message(sound, damage):
+    try:
+        result = checked(sound | damage, *TURNS)
+    except UnreadableReply:
+        return
+    assert not result.findings.get(2)
+    remembered = {each.claim.value for each in MEMORY.values() if each.claim}
+    for seq, findings in result.findings.items():
+        for each in findings:
+            assert Finding.from_json(plain(each)) == each
+            if each.kind == "claim":
+                said = {each.quote, each.subject or "", each.key or "", each.text} - remembered
+            else:
+                said = re.sub(r"\[.*?]", " ", each.text).split()
+            assert all(words in TURNS[seq - 1] for words in said)
