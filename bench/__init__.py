@@ -1,1 +1,1 @@
-"""Benchmarks. They read public data from a folder that you name, and use only the public API."""
+"""Benchmarks. They read public data from a folder that you name."""

@@ -136,7 +136,7 @@ def without_gold(store: langsyne.Store, question: Question) -> Iterator[langsyne
     """A copy of the memory that has forgotten the conversations with the answer."""
     with tempfile.TemporaryDirectory() as scratch:
         store.backup(scratch)
-        with langsyne.open(scratch, worker=False) as copy:
+        with langsyne.open(scratch, llm=False, worker=False) as copy:
             memory = copy.memory(PERSON)
             for conversation in question.gold:
                 memory.forget(conversation=conversation)
@@ -148,7 +148,7 @@ def remembered(history: History, cache: Path | None) -> Iterator[tuple[langsyne.
     """A settled store that holds one history. Known ids add nothing, so a kept store saves the encoding."""
     with (
         tempfile.TemporaryDirectory() as scratch,
-        langsyne.open(Path(cache or scratch, history.name), worker=False) as store,
+        langsyne.open(Path(cache or scratch, history.name), llm=False, worker=False) as store,
     ):
         memory = store.memory(PERSON)
         for start in range(0, len(history.messages), 5_000):

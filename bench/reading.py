@@ -74,7 +74,7 @@ def main() -> None:
         draw(args.data, args.cache, args.draw, args.sample)
         return
     tally = Tally()
-    with tempfile.TemporaryDirectory() as scratch, langsyne.open(scratch, worker=False) as store:
+    with tempfile.TemporaryDirectory() as scratch, langsyne.open(scratch, llm=False, worker=False) as store:
         score_personaext(tally, store, args.data)
         score_memora(tally, store, args.data)
     print(tally)

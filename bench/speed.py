@@ -35,7 +35,7 @@ PLANTED = {
 }
 RECALL_IN_A_NEW_PROCESS = """
 import sys, langsyne
-with langsyne.open(sys.argv[1]) as store:
+with langsyne.open(sys.argv[1], llm=False) as store:
     for question in sys.argv[3:]:
         store.memory(sys.argv[2]).recall(question)
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
@@ -68,7 +68,7 @@ def indexing(history: History) -> str:
     encoder = EncoderSource(DEFAULT_ENCODER).fetch()
     texts = [message["content"] for message in history.messages]
     bare = seconds(lambda: [encoder.encode(text, max_tokens=MESSAGE_TOKENS) for text in texts])
-    with tempfile.TemporaryDirectory() as scratch, langsyne.open(scratch, worker=False) as store:
+    with tempfile.TemporaryDirectory() as scratch, langsyne.open(scratch, llm=False, worker=False) as store:
         memory = store.memory(PERSON)
         whole = seconds(lambda: (memory.add(history.messages), memory.settle()))
     return f"Indexing: {len(texts) / whole:.0f} messages a second, {bare / whole:.2f} of the bare encoder's rate"
@@ -124,7 +124,7 @@ def row(history: History, cache: Path | None, questions: list[str], texts: list[
         with tempfile.TemporaryDirectory() as scratch:
             store.backup(scratch)
             stored = sum(file.stat().st_size for file in Path(scratch).iterdir()) / len(history.messages)
-            with langsyne.open(scratch, worker=False) as copy:
+            with langsyne.open(scratch, llm=False, worker=False) as copy:
                 copy.memory(PERSON).facts()  # loads the ledger, as any process that is in use has
                 brief = briefing(copy.memory(PERSON), history, questions)
                 add = median_ms(lambda text: copy.memory(PERSON).add(text, conversation="today"), texts)

@@ -200,9 +200,7 @@ class Memory:
 
     def pins(self) -> list[Pin]:
         """Every pin, in order, whether or not a brief has room for it."""
-        with self._runtime.database.read() as connection:
-            memory = memories.find(connection, self._scope)
-            return pins.of_memory(connection, memory.id) if memory else []
+        return pins.of_scope(self._journal, self._scope)
 
     def audit(self, id: str | None = None) -> list[AuditEntry]:
         """What was captured, changed, dropped and rejected, oldest first: all, or of one item or message."""
@@ -220,10 +218,9 @@ class Memory:
         wrong") only retracts. Anything else takes `text` as its new wording. Forgetting a correction undoes it.
         """
         correction = checks.name("the correction", text, limits.QUERY_CHARACTERS)
-        if pin := next((pin for pin in self.pins() if pin.id == id), None):
-            reworded = pins.checked(correction, pin.key, self._journal.clock())
-            return pins.put(self._journal, self._scope, dataclasses.replace(reworded, id=id))
-        editor = self._runtime.brief_editing if checks.name("id", id).startswith(PREFIXES) else self._runtime.facts
+        if checks.name("id", id).startswith(pins.PREFIX):
+            return pins.reword(self._journal, self._scope, id, correction)
+        editor = self._runtime.brief_editing if id.startswith(PREFIXES) else self._runtime.facts
         message_id = editor.correct(self._scope, id, correction)
         self._runtime.worker.wake()
         return message_id

@@ -108,6 +108,13 @@ def test_a_correction_that_is_only_a_date_moves_a_follow_up(memory, tell, due):
     assert due("2026-06-04") == 'Tomorrow: "My viva is on [Friday 5 June]."'
 
 
+def test_a_correction_that_calls_it_off_closes_a_follow_up(memory, tell):
+    tell(*HISTORY)
+    memory.correct(memory.follow_ups()[0].id, "The viva has been cancelled.")
+    memory.settle()
+    assert memory.follow_ups() == []
+
+
 def test_an_unknown_item_cannot_be_corrected_and_is_not_forgotten(memory, tell):
     tell(*HISTORY)
     for id_ in ("r_000", "t_000", "p_000"):

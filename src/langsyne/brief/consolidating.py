@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from langsyne.brief import loading, periods, roles
 from langsyne.brief.believed import believed
-from langsyne.brief.digest import Digest, Dropped, Matter
+from langsyne.brief.digest import RULES, Digest, Dropped, Matter
 from langsyne.brief.loading import Heard
 from langsyne.brief.matters import Matters
 from langsyne.brief.noticing.writer import FOLLOWER
@@ -46,7 +46,7 @@ def basis_of(memory: MemoryRow, assistant: Assistant) -> str:
     """A digest with another basis may show what is no longer so. One that only lacks new messages may be served."""
     settings = memory.settings
     return hashlib.sha256(
-        repr((memory.edits, settings.aliases, settings.attributes, assistant.role)).encode()
+        repr((RULES, memory.edits, settings.aliases, settings.attributes, assistant.role)).encode()
     ).hexdigest()
 
 

@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 from langsyne.journal.directives import Anchor
 
+RULES = 1  # raise this when consolidation changes, and stored digests and periods are made again
+
 Grain = Literal["conversation", "day", "week", "month", "year"]
 
 

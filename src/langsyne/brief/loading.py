@@ -1,23 +1,23 @@
 """Reading a memory's remarks back, with what an LLM added to them and what directives did to them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from sqlalchemy import Connection, case, func, select
 
-from langsyne.brief.noticing.dating import Due, dated
-from langsyne.brief.remarks import RETOLD, SUMMARY, Remark
+from langsyne.brief.noticing.dating import Due
+from langsyne.brief.obeying import EDITS, obey
+from langsyne.brief.remarks import SUMMARY, Remark
 from langsyne.brief.subjects import subject_of
 from langsyne.facts.entities import PERSON
 from langsyne.facts.references import Game, Origin
 from langsyne.facts.rows import ORIGIN, PREVIOUS, origin_of
 from langsyne.facts.topics import Topics
 from langsyne.journal import directives, readings
-from langsyne.journal.directives import Anchor, Directive
+from langsyne.journal.directives import Anchor
 from langsyne.journal.memories import MemoryRow
-from langsyne.journal.messages import Message
 from langsyne.language.sentences import overlap, sentences, shortened
 from langsyne.storage.database import AnyRow, in_chunks
 from langsyne.storage.schema import from_micros, messages, remarks
@@ -44,7 +44,7 @@ class Heard:
     @property
     def bar(self) -> float:
         """How sure and clear a remark must be. The more has been said, the more false alarms there are to keep out."""
-        return float(np.interp(len(self.remarks), (30, 200), (0.15, 0.55)))
+        return float(np.interp(len(self.remarks), (8, 80), (0.15, 0.55)))
 
 
 def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Sequence[Game]) -> Heard:
@@ -63,8 +63,8 @@ def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Seq
     for proposed in _proposed(connection, memory):
         _merge(said[proposed.origin.message_id], proposed)
     given = directives.of_memory(connection, memory, anchored=True)
-    given.sort(key=lambda directive: directive.kind == "unlearn")
-    deleted = [remark for directive in given for remark in _obey(connection, memory, directive, said)]
+    edits = [each for kind in EDITS for each in given if each.kind == kind]
+    deleted = [remark for edit in edits for remark in obey(connection, memory, edit, said)]
 
     def anchors(*kinds: str) -> list[Anchor]:
         return [each.anchors[0] for each in given if each.kind in kinds]
@@ -73,7 +73,7 @@ def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Seq
     return Heard(
         sorted(earnest, key=lambda remark: remark.order),
         deleted,
-        {anchor.message_id for anchor in anchors("unlearn", "correct", "reword")},
+        {anchor.message_id for anchor in anchors(*EDITS)},
         {anchor.message_id for anchor in anchors("omit", "reword") if anchor.start == anchor.end},
         anchors("acknowledge"),
     )
@@ -134,43 +134,3 @@ def _merge(own: list[Remark], proposed: Remark) -> None:
             own[place] = replace(remark, chances=chances, due=remark.due or proposed.due, about=proposed.about)
             return
     own.append(proposed)
-
-
-def _obey(
-    connection: Connection, memory: MemoryRow, directive: Directive, said: dict[str, list[Remark]]
-) -> list[Remark]:
-    """Returns the remarks that it deletes."""
-    if directive.kind not in ("unlearn", "correct", "reword"):
-        return []
-    target, *notes = directive.anchors
-    own = said[target.message_id]
-    struck = [remark for remark in own if target.overlaps(remark.anchor)]
-    own[:] = [remark for remark in own if remark not in struck]
-    for note_anchor in notes:
-        said.pop(note_anchor.message_id, None)
-    if notes and notes[0].end:
-        rows = _rows(connection, memory, target.message_id, notes[0].message_id)
-        note = rows[notes[0].message_id]
-        if target.start == target.end:
-            origin = origin_of(rows[target.message_id], memory)
-            own.append(Remark(origin, (1, 1), note.text, {RETOLD: 1}, verbatim=False, reworded_by=note.seq))
-        elif struck and (mended := _mended(struck[0], directive, Message.of(note, memory.settings))):
-            own.append(replace(mended, reworded_by=note.seq))
-            return struck[1:]
-    return struck
-
-
-def _rows(connection: Connection, memory: MemoryRow, *ids: str) -> Mapping[str, AnyRow]:
-    query = select(messages).where(messages.c.memory_id == memory.id, messages.c.id.in_(ids))
-    return {row.id: row for row in connection.execute(query)}
-
-
-def _mended(remark: Remark, directive: Directive, note: Message) -> Remark | None:
-    """A correction that is only a date moves a dated remark. Any other replaces its words, or for a fact voids it."""
-    text, due = dated(note.text, note.at, "future" if remark.due else None)
-    if due and remark.due and (directive.kind == "correct" or text.strip(" .") == f"[{due.words}]"):
-        return replace(remark, text=remark.text.replace(f"[{remark.due.words}]", f"[{due.words}]"), due=due)
-    if directive.kind == "correct":
-        return None
-    chances = {kind: chance for kind, chance in remark.chances.items() if kind != "bare"} | {remark.likeliest(): 1}
-    return replace(remark, text=text, due=due or remark.due, chances=chances, context="", verbatim=False)

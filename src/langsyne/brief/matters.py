@@ -227,7 +227,7 @@ def _matter(thread: _Thread, lens: Lens) -> Matter:
     if opening.context:
         text += f' in reply to "{opening.context}"'
     if thread.rescheduled:
-        text += " (rescheduled)"
+        text += " (rescheduled)" if thread.rescheduled.chance("moved") >= _PLAUSIBLE else " (the date given last)"
     sources = list(dict.fromkeys([*thread.said, *thread.updates]))
     sureness = max(each.chance(*OPENING, "still", "moved") for each in sources)
     weight = sureness * (1 + opening.chance("major")) * lens.weight(thread.kind, opening.topic, opening.vector) ** 0.5

@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from langsyne.brief.believed import Believed
-from langsyne.brief.digest import Grain, Highlight, Stretch
+from langsyne.brief.digest import RULES, Grain, Highlight, Stretch
 from langsyne.brief.loading import Heard
 from langsyne.brief.noticing.kinds import KINDS, LASTING, OPENING
 from langsyne.brief.remarks import RETOLD, SUMMARY, Remark
@@ -70,7 +70,7 @@ def periods(days: Days, role: str | None, lens: Lens) -> dict[Key, Period]:
             parts = [each for day in within for each in conversations(day)]
             return parts[-_CONVERSATIONS:] if grain == "conversation" else [_rolled(grain, parts)]
 
-        return Period(_hashed([role, *(bases[day] for day in within)]), make)
+        return Period(_hashed([RULES, role, *(bases[day] for day in within)]), make)
 
     bases = {
         day: _hashed([[(r.seqs, r.text, r.speaker, r.chances) for r in said] for said in days[day]]) for day in days

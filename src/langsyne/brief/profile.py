@@ -97,7 +97,10 @@ class Profile:
         for remark in self._remarks:
             kind, facts = remark.likeliest(*LASTING), self._facts_in.get(remark, [])
             chance = remark.chance(*LASTING)
-            if chance < (_SURE / 2 if facts and kind != "about" else _SURE) or chance * remark.clarity < self._bar:
+            if (
+                chance < (_SURE / 2 if kind != "about" and (facts or remark.context) else _SURE)
+                or chance * remark.clarity < self._bar
+            ):
                 continue
             if remark.is_bare and remark.chance("bare") > 0.5 and not (kind == "helped" and remark.context):
                 continue
@@ -180,8 +183,9 @@ class Profile:
         for known in unquoted:
             item, remarks = known.item, self._remarks_with(known)
             backing = max((remark.chance(*LASTING, "news", "decision") for remark in remarks), default=0)
-            support = backing + 0.15 * math.log2(len(item.seqs)) + (0.2 if known.stands_alone else 0)
-            if support < self._bar and not known.is_vouched_for and item.section != "constraint":
+            is_plain = known.stands_alone or item.section == "constraint"
+            support = backing + 0.15 * math.log2(len(item.seqs)) + (0.2 if is_plain else 0)
+            if support < self._bar and not known.is_vouched_for:
                 self.dropped.append(Dropped(item.id, item.seqs[-1], "it seems to have been said in passing"))
                 continue
             sureness = 0.4 + 0.5 * min(support, 1.3)

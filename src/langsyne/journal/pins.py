@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, select
 
 from langsyne import limits
+from langsyne.errors import InvalidInput
 from langsyne.journal import checks, forgetting, memories
 from langsyne.journal.core import CONSOLIDATE, Journal
 from langsyne.journal.memories import Scope
@@ -34,6 +35,18 @@ def checked(text: object, key: object, at: datetime) -> Pin:
 def of_memory(connection: Connection, memory_id: int) -> list[Pin]:
     rows = connection.execute(_ALL, {"memory_id": memory_id})
     return [Pin(row.id, row.text, row.key, from_micros(row.recorded_at)) for row in rows]
+
+
+def of_scope(journal: Journal, scope: Scope) -> list[Pin]:
+    with journal.database.read() as connection:
+        memory = memories.find(connection, scope)
+        return of_memory(connection, memory.id) if memory else []
+
+
+def reword(journal: Journal, scope: Scope, pin_id: str, text: str) -> str:
+    if (old := next((pin for pin in of_scope(journal, scope) if pin.id == pin_id), None)) is None:
+        raise InvalidInput(f"there is no pin with the id {pin_id!r}")
+    return put(journal, scope, replace(checked(text, old.key, journal.clock()), id=pin_id))
 
 
 def put(journal: Journal, scope: Scope, pin: Pin, *, overwrite: bool = True) -> str:
