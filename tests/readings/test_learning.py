@@ -136,7 +136,6 @@ def test_a_summary_goes_when_something_in_its_conversation_does(memory, chat, fa
     assert len(llm_server.prompts) == 1 + (change == "forget the message")
 
 
-@pytest.mark.xfail(strict=True, reason="the Timeline notices an edit only in a message that has a remark")
 def test_a_summary_goes_with_a_fact_from_a_message_that_the_brief_does_not_quote(memory, chat, fact):
     turns = "I bought a bicycle at the market.", "Where do you live?", "Lugo"
     chat(memory, *turns, summary="Bought a bicycle, and lives in Lugo.", facts=[fact("Lugo", "home", "Lugo")])
@@ -162,6 +161,16 @@ def test_a_rebuild_a_restore_and_another_model_cost_no_calls(
     for each in (memory, copy, other.memory("dana")):
         assert (known(each), each.brief().text) == (["Lugo"], brief)
     assert len(llm_server.prompts) == 2
+
+
+def test_a_restored_reading_cannot_teach_a_withheld_topic(unaided, chat, fact, known):
+    store = unaided()
+    chat(store.memory("dana"), HOME, facts=[fact(HOME, "home", "Cádiz")])
+    records = list(store.memory("dana").export())
+    store.assistant("tutor", never_learn=["address"])
+    tutor = store.memory("dana", assistant="tutor")
+    tutor.restore(records)
+    assert (known(store.memory("dana")), known(tutor), len(tutor.messages())) == (["Cádiz"], [], 1)
 
 
 @pytest.mark.parametrize("damage", [{"text": ""}, {"text": None}, {"key": 0}, {"span": "ab"}, {"surprise": 1}])

@@ -35,8 +35,6 @@ class Heard:
     remarks: list[Remark]
     """In the order said."""
     deleted: list[Remark]
-    edited: set[str]
-    """The messages in which something was deleted or corrected."""
     omitted: set[str]
     """The messages that were deleted from the timeline."""
     acknowledged: list[Anchor]
@@ -60,10 +58,10 @@ def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Seq
         ):
             remark = replace(remark, context=context, rests_on=(row.follows,))
         said[row.id].append(remark)
-    for proposed in _proposed(connection, memory):
-        _merge(said[proposed.origin.message_id], proposed)
     given = directives.of_memory(connection, memory, anchored=True)
     edits = [each for kind in EDITS for each in given if each.kind == kind]
+    for proposed in _proposed(connection, memory, edited=[edit.anchors[0].message_id for edit in edits]):
+        _merge(said[proposed.origin.message_id], proposed)
     deleted = [remark for edit in edits for remark in obey(connection, memory, edit, said)]
 
     def anchors(*kinds: str) -> list[Anchor]:
@@ -73,7 +71,6 @@ def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Seq
     return Heard(
         sorted(earnest, key=lambda remark: remark.order),
         deleted,
-        {anchor.message_id for anchor in anchors(*EDITS)},
         {anchor.message_id for anchor in anchors("omit", "reword") if anchor.start == anchor.end},
         anchors("acknowledge"),
     )
@@ -114,10 +111,11 @@ def _context(remark: Remark, turn: str) -> str:
     return shortened(full[-1], _CONTEXT_CHARACTERS) if full and (is_agreed or "?" in turn[-80:]) else ""
 
 
-def _proposed(connection: Connection, memory: MemoryRow) -> Iterator[Remark]:
-    held = readings.seqs_held(connection, memory)
+def _proposed(connection: Connection, memory: MemoryRow, edited: Sequence[str]) -> Iterator[Remark]:
+    """A summary may tell of anything that was read for it, so any edit there sets it aside."""
+    held, set_aside = readings.seqs_held(connection, memory), readings.that_read(connection, memory, edited)
     for row, finding in readings.findings(connection, memory, ORIGIN):
-        if finding.kind == "remark":
+        if finding.kind == "remark" and not (finding.label == SUMMARY and row.reading in set_aside):
             origin, chances = origin_of(row, memory), dict.fromkeys(finding.label.split(), _BY_AN_LLM)
             due = Due(*finding.period, finding.key or "") if finding.period else None
             remark = Remark(origin, finding.span, finding.text, chances, speaker_of(origin, memory), due)

@@ -52,11 +52,10 @@ def days_of(heard: Heard, believed: Believed) -> Days:
     sittings: dict[tuple[int, str | None], list[Remark]] = defaultdict(list)
     for remark in heard.remarks:
         sittings[remark.day, remark.origin.conversation].append(remark)
-    edited = {(each.day, each.origin.conversation) for each in heard.deleted}
     days: Days = defaultdict(list)
-    for key, said in sittings.items():
-        if quotable := list(_quotable(said, heard, believed, was_edited=key in edited)):
-            days[key[0]].append(quotable)
+    for (day, _), said in sittings.items():
+        if quotable := list(_quotable(said, heard, believed)):
+            days[day].append(quotable)
     return dict(sorted(days.items()))
 
 
@@ -94,14 +93,13 @@ def remarks_under(id_: str, days: Mapping[int, list[list[Remark]]]) -> list[Rema
     ]
 
 
-def _quotable(said: list[Remark], heard: Heard, believed: Believed, *, was_edited: bool) -> Iterator[Remark]:
-    """A summary may tell of anything in its conversation, so any edit there sets it aside."""
+def _quotable(said: list[Remark], heard: Heard, believed: Believed) -> Iterator[Remark]:
+    """A summary may tell of anything in its conversation, so a retraction there sets it aside."""
     states = [believed.state_of(remark) for remark in said]
-    was_edited = was_edited or "retracted" in states or any(each.origin.message_id in heard.edited for each in said)
     omitted = max((place for place, each in enumerate(said) if each.origin.message_id in heard.omitted), default=-1)
     for place, (remark, state) in enumerate(zip(said, states, strict=True)):
         is_history = state == "superseded" and remark.likeliest() in _WEIGHTS
-        is_sound = (state is None or is_history) and not (was_edited and SUMMARY in remark.chances)
+        is_sound = (state is None or is_history) and not (SUMMARY in remark.chances and "retracted" in states)
         if RETOLD in remark.chances or (place > omitted and is_sound):
             yield remark
 

@@ -43,10 +43,13 @@ def export(journal: Journal, scope: Scope) -> Iterator[Record]:
 
 
 def _closing(journal: Journal, connection: Connection, memory: MemoryRow) -> Iterator[Record]:
-    """Tombstones come after the messages, lest one keep out a forgotten message's surviving twin."""
+    """Tombstones come after the messages, lest one keep out a forgotten message's surviving twin.
+
+    Readings come before directives, lest an `end` send a conversation to be read again.
+    """
+    yield from (as_record("reading", reading) for reading in readings.of_memory(connection, memory))
     yield from map(_directive, directives.of_memory(connection, memory))
     yield from (as_record("pin", pin) for pin in pins.of_memory(connection, memory.id))
-    yield from (as_record("reading", reading) for reading in readings.of_memory(connection, memory))
     yield from (as_record("audit", entry) for entry in audit.trail(connection, memory))
     if keys := tombstones.keys_of(memory):
         digest = schema.tombstones.c.digest

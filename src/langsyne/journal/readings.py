@@ -128,6 +128,14 @@ def seqs_held(connection: Connection, memory: MemoryRow) -> dict[str, list[int]]
     return held
 
 
+def that_read(connection: Connection, memory: MemoryRow, ids: Sequence[str]) -> set[str]:
+    """The readings of any of these messages."""
+    query = (
+        select(parts.c.reading).join_from(parts, messages).where(parts.c.memory_id == memory.id, parts.c.span_end > 0)
+    )
+    return {each for chunk in in_chunks(ids) for each in connection.scalars(query.where(messages.c.id.in_(chunk)))}
+
+
 def any_after(connection: Connection, memory: MemoryRow, seq: int) -> bool:
     later = select(parts.c.seq).where(parts.c.memory_id == memory.id, parts.c.seq > seq)
     return connection.scalar(later.limit(1)) is not None

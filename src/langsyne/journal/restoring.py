@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from langsyne import limits
 from langsyne.errors import InvalidInput
-from langsyne.journal import checks, memories, pins, readings, settings, shapes, tombstones, writing
+from langsyne.journal import assistants, checks, memories, pins, readings, settings, shapes, tombstones, writing
 from langsyne.journal.core import Journal
 from langsyne.journal.directives import ANCHORS_BY_KIND, Anchor, Directive
 from langsyne.journal.exporting import FORMAT
@@ -51,8 +51,7 @@ def restore(journal: Journal, scope: Scope, records: Iterable[Mapping[str, Any]]
             case Pin():
                 pins.put(journal, scope, part, overwrite=False)
             case Reading():
-                with journal.database.write() as connection:
-                    readings.store(journal, connection, memories.reserve(journal.database, connection, scope), part)
+                _adopt_reading(journal, scope, part)
             case list():
                 stored += writing.add(journal, scope, part).stored
     return stored
@@ -117,6 +116,13 @@ def _adopt_settings(journal: Journal, scope: Scope, changes: dict[str, Any]) -> 
     if memory and memory.head:
         changes.pop("retention", None)  # importing must never make messages that were here before expire
     writing.configure(journal, scope, changes, overwrite=False)
+
+
+def _adopt_reading(journal: Journal, scope: Scope, reading: Reading) -> None:
+    with journal.database.write() as connection:
+        memory = memories.reserve(journal.database, connection, scope)
+        if not assistants.of(connection, scope).never_learn:  # it may have been made under no such rule
+            readings.store(journal, connection, memory, reading)
 
 
 def _draft(record: Mapping[str, Any]) -> Draft:

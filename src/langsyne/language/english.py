@@ -53,6 +53,7 @@ _FOREIGN_WORDS = _listed("""
     mia mio per eu sou tenho meu minha em uma não com ik het een mijn heb niet van jag och är har min jeg og er nie się
     jest mam na moja saya dan yang ve bir benim
 """)
+_ALSO_FOREIGN = _listed("a i me he no")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -63,5 +64,5 @@ def may_be_english(text: str) -> bool:
 def is_foreign(text: str) -> bool:
     """Whether it is clearly in another language."""
     said = _WORD.findall(text[:2_000].lower())
-    english = sum(word in STOP_WORDS and len(word) > 1 for word in said) + ("I " in text or "I'" in text)
+    english = sum(word in STOP_WORDS and word not in _ALSO_FOREIGN for word in said) + ("I " in text or "I'" in text)
     return not may_be_english(text) or sum(word in _FOREIGN_WORDS for word in said) > max(english, 1)
