@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 .PHONY: help demo test lint docs
 
 help:
-	@echo "make demo   recall from an example history, in a scratch store"
+	@echo "make demo   tour an example history, in a scratch store"
 	@echo "make test   run the tests"
 	@echo "make lint   check style, types and import layers"
 	@echo "make docs   regenerate docs/cli.md"
