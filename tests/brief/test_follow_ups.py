@@ -116,3 +116,25 @@ def test_an_acknowledged_follow_up_returns_only_when_it_is_rescheduled(memory, t
 def test_acknowledging_an_unknown_id_is_refused(memory):
     with pytest.raises(InvalidInput, match="no follow-up"):
         memory.acknowledge("r_000")
+
+
+def test_a_date_alone_dates_the_matter_that_was_asked_about(tell, due):
+    tell("2026-03-02 I have my viva soon.", "2026-03-02 assistant:: Good luck! When is it?", "2026-03-02 April 9th.")
+    assert due("2026-03-10") == ""
+    assert due("2026-04-08").startswith("Tomorrow")
+
+
+@pytest.mark.parametrize(
+    ("reply", "stays"),
+    [("Two of the examiners asked for a copy of chapter four.", False), ("It got pushed to next Friday.", True)],
+)
+def test_an_answer_to_how_it_went_closes_it_unless_it_has_not_happened(tell, due, reply, stays):
+    tell("2026-03-16 My viva is on Thursday.", "2026-03-20 assistant:: How did the viva go?", f"2026-03-20 {reply}")
+    assert ("viva" in due("2026-03-21")) is stays
+
+
+def test_a_cure_closes_a_problem_though_it_names_only_the_cause(tell, due):
+    tell("2026-03-02 The dishwasher won't drain and I can't work out why.")
+    assert "dishwasher" in due("2026-03-03")
+    tell("2026-03-04 Fixed now, the hose had a kink.")
+    assert due("2026-03-05") == ""

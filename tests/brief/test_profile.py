@@ -119,3 +119,8 @@ def test_the_order_of_arrival_makes_no_difference(store):
             memory.settle()
         briefs.append(memory.brief())
     assert briefs[0] == briefs[1]
+
+
+def test_a_home_and_its_district_are_one_line(tell, brief):
+    tell("2026-01-15 I live in Leeds, in a flat in Headingley.", "2026-04-15 I've moved to Ghent.")
+    assert profile(brief()) == "Lives in Ghent since April 2026; before that Leeds, Headingley"

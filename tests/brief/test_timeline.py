@@ -66,3 +66,11 @@ def test_each_past_day_is_in_just_one_period(today, ago):
     ranges, day = timeline.ranges(today.toordinal()), (today - timedelta(ago)).toordinal()
     assert sum(periods.first_day(grain, day) in days for grain, days in ranges.items()) == 1
     assert all(finer.start == coarser.stop for finer, coarser in pairwise(ranges.values()))
+
+
+def test_a_fragment_is_told_only_with_the_question_that_it_answers(tell, brief):
+    tell("2026-05-30 I decided to join a choir.", "2026-05-30 Sent.")
+    tell("2026-05-31 assistant:: Have you signed the lease?", "2026-05-31 Done, this morning.")
+    choir, lease = (entry.text for entry in brief().timeline)
+    assert "Sent" not in choir
+    assert lease.endswith('in reply to "Have you signed the lease?"')

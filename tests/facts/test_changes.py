@@ -123,3 +123,8 @@ def test_order_of_arrival_and_a_forgotten_message_leave_no_mark(store, texts, ra
         seen(winding)
     winding.forget(forgotten["id"])
     assert seen(winding) == seen(plain)
+
+
+def test_an_aside_is_no_correction(tell, values):
+    tell("2026-02-17 We have decided to sell the orchard.", "2026-02-17 brb, doorbell")
+    assert values() == ["sell the orchard"]

@@ -1,6 +1,7 @@
 import pytest
 
 from langsyne import InvalidInput
+from langsyne.facts import mentions
 
 
 def names(memory):
@@ -70,3 +71,8 @@ def test_unknown_entities_and_aliases_are_refused(tell, memory):
         memory.merge("Robert", "Bob")
     with pytest.raises(InvalidInput, match="whose aliases are 'Robert'"):
         memory.split("Robert", "Rob")
+
+
+@pytest.mark.parametrize(("said", "name"), [("my sister in New York", ""), ("my friend from work Sam", "Sam")])
+def test_where_someone_is_from_is_not_their_name(said, name):
+    assert mentions.parse(said).name == name

@@ -128,3 +128,8 @@ def test_facts_are_read_whichever_encoder_does_the_searching(open_store, locatio
     memory.add("I live in Ghent.")
     assert memory.settle()
     assert [fact.value for fact in memory.facts()] == ["Ghent"]
+
+
+def test_how_allergic_someone_is_is_no_allergy(tell, values):
+    tell("2026-01-12 No peanuts, I'm allergic. Like, carry-an-EpiPen allergic.", "2026-01-13 I'm deathly allergic.")
+    assert values() == ["peanuts"]

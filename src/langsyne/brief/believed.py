@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -89,6 +89,7 @@ def believed(ledger: Ledger, memory: MemoryRow, pinned: Sequence[tuple[str, Clai
                 is_ending = said.claim.mode in ("end", "wrong")
                 found.stale[seq].append((said.claim.span, state if state in _STALE and not is_ending else "superseded"))
     disputed: set[Belief] = set()
+    addresses = _addresses(belief for belief, state in states.items() if state == "current")
     for belief, state in states.items():
         if state == "conflicted" and belief not in disputed:
             sides = [belief, *belief.opponents(at)]
@@ -100,22 +101,39 @@ def believed(ledger: Ledger, memory: MemoryRow, pinned: Sequence[tuple[str, Clai
         elif belief.attribute == "name" and not any(map(_gives_a_name, belief.sources)):
             found.dropped.append(Dropped(belief.id, belief.sources[-1].origin.seq, "it may be another's name"))
         elif state in ("current", "planned"):
-            found.known += _known(belief, at, ledger, memory, pinned)
+            first, *parts = addresses.get(belief, [belief])
+            found.known += _known(belief, parts, at, ledger, memory, pinned) if belief is first else ()
         elif state != "conflicted":
             found.dropped.append(Dropped(belief.id, (belief.closed_by or belief.sources[-1]).origin.seq, _STALE[state]))
     return found
 
 
+def _addresses(current: Iterable[Belief]) -> dict[Belief, list[Belief]]:
+    """Homes that were told in one breath are one place: a city, and its district or its state."""
+    by_message: dict[object, list[Belief]] = defaultdict(list)
+    for belief in current:
+        if belief.attribute == "home" and not (belief.negated or belief.foreign_words):
+            by_message[belief.subject, belief.sources[0].origin.seq].append(belief)
+    return {belief: parts for parts in by_message.values() for belief in parts}
+
+
 def _known(
-    belief: Belief, at: datetime, ledger: Ledger, memory: MemoryRow, pinned: Sequence[tuple[str, Claim]]
+    belief: Belief,
+    parts: Sequence[Belief],
+    at: datetime,
+    ledger: Ledger,
+    memory: MemoryRow,
+    pinned: Sequence[tuple[str, Claim]],
 ) -> Iterator[Known]:
     section, weight = _PHRASED.get(belief.attribute) or _QUOTED[belief.attribute]
     whose, text = _worded(belief, ledger, memory)
+    text = ", ".join([text, *(part.value for part in parts)])
     if whose:
         section, weight = "people", weight * _OF_ANOTHER
     elif belief.negated and belief.attribute in ("owns", "vehicle", "skill", "eats"):
         section, weight = "constraint", 1.8
-    item = Item(belief.id, section, text, weight, anchors_of(belief), [said.origin.seq for said in belief.sources])
+    anchors = [anchor for each in (belief, *parts) for anchor in anchors_of(each)]
+    item = Item(belief.id, section, text, weight, anchors, [said.origin.seq for said in belief.sources])
     item = item._replace(shown_until=belief.valid_to.toordinal() if belief.valid_to else None)
     if not whose:
         item = item._replace(attribute=slots.name(belief), outranked_by=_outranking(belief, ledger, pinned))
@@ -130,7 +148,8 @@ def _known(
         item = item._replace(shown_from=begins)
     if before and belief.valid_from:
         last = before[-1]
-        was = ("not " if last.negated else "") + last.value if last.negated == belief.negated else "the opposite"
+        value = ", ".join(each.value for each in _addresses(before).get(last, [last]))
+        was = ("not " if last.negated else "") + value if last.negated == belief.negated else "the opposite"
         item = item._replace(
             text=f"{text} since {month_words(belief.valid_from)}; before that {was}", weight=weight + 0.4
         )

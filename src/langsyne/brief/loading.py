@@ -1,5 +1,6 @@
 """Reading a memory's remarks back, with what an LLM added to them and what directives did to them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ import numpy as np
 from sqlalchemy import Connection, case, func, select
 
 from langsyne.brief.noticing.dating import Due
+from langsyne.brief.noticing.kinds import LASTING, OPENING
 from langsyne.brief.obeying import EDITS, obey
 from langsyne.brief.remarks import SUMMARY, Remark
 from langsyne.brief.subjects import subject_of
@@ -27,7 +29,8 @@ _CONTEXT_CHARACTERS = 220
 _SHORT_TURN = 400  # characters; after a longer one, "I will" could mean any part of it
 _BY_AN_LLM = 0.95
 
-_REMARKS = select(remarks, *ORIGIN, case((remarks.c.bare, PREVIOUS)).label("follows")).join_from(remarks, messages)
+_HOW_IT_WENT = re.compile(r"\b(?:how(?: did|['’]d| was| were)|what happened|any news)\b[^.?!]*\?\W*$", re.IGNORECASE)
+_RECENT = 1_000  # seqs; a reply that names something is checked for a question only within these
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,16 +50,15 @@ class Heard:
 
 def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Sequence[Game]) -> Heard:
     said: dict[str, list[Remark]] = defaultdict(list)
-    rows = connection.execute(_REMARKS.where(remarks.c.memory_id == memory.id).order_by(remarks.c.seq)).all()
-    before = _assistant_turns(connection, memory, [row.follows for row in rows if row.follows][-_CONTEXTS:])
+    may_answer = remarks.c.bare | ((remarks.c.span_start < 20) & (remarks.c.seq > memory.head - _RECENT))
+    query = select(remarks, *ORIGIN, case((may_answer, PREVIOUS)).label("follows")).join_from(remarks, messages)
+    rows = connection.execute(query.where(remarks.c.memory_id == memory.id).order_by(remarks.c.seq)).all()
+    bare, named = ([row.follows for row in rows if row.follows and row.bare == each] for each in (True, False))
+    before = _assistant_turns(connection, memory, sorted({*bare[-_CONTEXTS:], *named}))
     for row in rows:
         remark = _stored(row, memory)
-        if (
-            row.follows in before
-            and remark.is_bare
-            and not withheld.touch(context := _context(remark, before[row.follows]))
-        ):
-            remark = replace(remark, context=context, rests_on=(row.follows,))
+        if row.follows in before and not withheld.touch((reply := _as_reply(remark, before[row.follows])).context):
+            remark = replace(reply, rests_on=(row.follows,)) if reply.context else remark
         said[row.id].append(remark)
     given = directives.of_memory(connection, memory, anchored=True)
     edits = [each for kind in EDITS for each in given if each.kind == kind]
@@ -102,13 +104,23 @@ def _assistant_turns(connection: Connection, memory: MemoryRow, seqs: Sequence[i
     }
 
 
+def _as_reply(remark: Remark, turn: str) -> Remark:
+    """Whatever answers "How did it go?" is an outcome, unless it is plainly something else."""
+    is_pending = remark.due or remark.chance("moved", "cancelled", "still", "request") >= 0.4
+    if _HOW_IT_WENT.search(turn[-200:]) and not is_pending and remark.chance(*LASTING, *OPENING) < 0.8:
+        chances = remark.chances | {"outcome": max(remark.chance("outcome"), 0.8)}
+        return replace(remark, chances=chances, context=_context(remark, turn))
+    return replace(remark, context=_context(remark, turn)) if remark.is_bare else remark
+
+
 def _context(remark: Remark, turn: str) -> str:
     """An explanation opens a turn. A question or a proposal closes it."""
-    full = [turn[start:end] for start, end in sentences(turn) if len(turn[start:end].split()) > 3]
+    said = [turn[start:end] for start, end in sentences(turn)]
+    full = [each for each in said if len(each.split()) > 3 or each.endswith("?")]
     if remark.likeliest() == "helped":
         return shortened(" ".join(full[:2]), _CONTEXT_CHARACTERS)
     is_agreed = remark.likeliest() == "commitment" and not subject_of(remark.topic).terms and len(turn) < _SHORT_TURN
-    return shortened(full[-1], _CONTEXT_CHARACTERS) if full and (is_agreed or "?" in turn[-80:]) else ""
+    return shortened(full[-1], _CONTEXT_CHARACTERS) if full and (is_agreed or full[-1].endswith("?")) else ""
 
 
 def _proposed(connection: Connection, memory: MemoryRow, edited: Sequence[str]) -> Iterator[Remark]:

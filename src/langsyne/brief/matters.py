@@ -11,6 +11,7 @@ from langsyne.brief.noticing.dating import Due, shifted
 from langsyne.brief.noticing.kinds import OPENING, UPDATING
 from langsyne.brief.remarks import Remark
 from langsyne.brief.roles import Lens
+from langsyne.brief.subjects import subject_of
 from langsyne.journal.directives import Anchor
 from langsyne.language.figures import NUMBER_WORDS
 
@@ -73,21 +74,28 @@ class Matters:
     def __init__(self, bar: float) -> None:
         self._bar = bar
         self._open: list[_Thread] = []
+        self._hinted: Remark | None = None  # what may be an event, if a date for it follows
         self.dropped: list[Dropped] = []
 
     def hear(self, remark: Remark) -> None:
         update, opening = remark.chance(*UPDATING), remark.chance(*OPENING)
         mends = bool(remark.due and _MENDS.search(remark.text))
-        if max(update, opening) < _PLAUSIBLE and remark.chance("news") < _SURE and not mends:
+        is_a_date = bool(_due(remark)) and not subject_of(remark.topic).terms
+        if max(update, opening) < _PLAUSIBLE and remark.chance("news") < _SURE and not (mends or is_a_date):
             return
         self._open = [each for each in self._open if remark.day - each.last_day <= _REMEMBERED_DAYS]
         own = [each for each in reversed(self._open) if each.opening.speaker == remark.speaker]
         if mends and (thread := _named(remark, own, least=1) or _meant(remark, own, "moved")):
             self._move(thread, remark)
+        elif is_a_date and remark.context and (thread := self._undated(remark, own)):
+            self._update(thread, remark)  # "March 26th", in answer to "When?"
+            thread.due = remark.due
         elif remark.chance("moved", "cancelled", "still") >= _SURE or max(update, remark.chance("news")) > opening:
             self._hear_news(remark, own)
         elif opening >= (_PLAUSIBLE if _due(remark) else _SURE):
             self._hear_opening(remark, own, remark.likeliest(*OPENING))
+        elif remark.chance("event") >= _PLAUSIBLE and not remark.is_bare:
+            self._hinted = remark
 
     def still_open(self, acknowledged: Sequence[Anchor], lens: Lens) -> Iterable[Matter]:
         """One that was acknowledged opens again only if it has been rescheduled since."""
@@ -100,6 +108,15 @@ class Matters:
                 self.dropped.append(Dropped(thread.opening.id, thread.latest.origin.seq, "it was acknowledged"))
             else:
                 yield _matter(thread, lens)
+
+    def _undated(self, date: Remark, own: list[_Thread]) -> _Thread | None:
+        """What was mentioned just before it, and lacks a date."""
+        hinted, self._hinted = self._hinted, None
+        is_latest = hinted and not (own and own[0].latest.order > hinted.order)
+        if hinted and is_latest and (hinted.day, hinted.speaker) == (date.day, date.speaker):
+            self._open.append(_Thread("event", [hinted], None))
+            return self._open[-1]
+        return own[0] if own and not own[0].due and own[0].latest.day == date.day else None
 
     def _hear_opening(self, remark: Remark, own: list[_Thread], kind: str) -> None:
         due = _due(remark)
@@ -114,15 +131,16 @@ class Matters:
             self._update(same, remark)
             if due and not (same.due and same.due.meets(due)):
                 same.rescheduled = remark if same.due else None
-            same.due = due or same.due
-            if kind != same.kind and kind in ("worry", "blocker") and len(same.said) <= _DETAILS:
+            adds = kind != same.kind and (kind in ("worry", "blocker") or (due and not same.due))
+            if adds and len(same.said) <= _DETAILS:
                 same.said.append(remark)
+            same.due = due or same.due
         elif can_open:
             self._open.append(_Thread(kind, [remark], due))
             if len(self._open) > _OPEN_AT_ONCE:
                 self._close(min(self._open, key=lambda each: each.last_day), None, "later matters took its place")
         elif due and remark.is_bare and own and not own[0].due and own[0].latest.day == remark.day:
-            self._update(own[0], remark)  # "It's on Friday", in answer to "When?"
+            self._update(own[0], remark)  # "It's on Friday"
             own[0].due = due
 
     def _hear_news(self, remark: Remark, own: list[_Thread]) -> None:
@@ -224,8 +242,7 @@ def _matter(thread: _Thread, lens: Lens) -> Matter:
         text = opening.quoted(text.replace(f"[{dated[0].due.words}]", f"[{due.words if due else 'a date to be set'}]"))
     else:
         text = opening.quoted(text) + (f" [{due.words}]" if due else "")
-    if opening.context:
-        text += f' in reply to "{opening.context}"'
+    text += opening.with_context
     if thread.rescheduled:
         text += " (rescheduled)" if thread.rescheduled.chance("moved") >= _PLAUSIBLE else " (the date given last)"
     sources = list(dict.fromkeys([*thread.said, *thread.updates]))

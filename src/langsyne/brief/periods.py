@@ -17,7 +17,7 @@ from langsyne.brief.loading import Heard
 from langsyne.brief.noticing.kinds import KINDS, LASTING, OPENING
 from langsyne.brief.remarks import RETOLD, SUMMARY, Remark
 from langsyne.brief.roles import Lens
-from langsyne.brief.subjects import subject_of
+from langsyne.brief.subjects import is_fragment, subject_of
 
 PREFIX = "t_"
 GRAINS: tuple[Grain, ...] = ("conversation", "day", "week", "month", "year")
@@ -111,7 +111,9 @@ def _conversation(said: list[Remark], lens: Lens) -> Stretch:
     highlights = [each for remark in accounts or said if (each := _highlight(remark, lens, sustained=requests > 1))]
     if not highlights:  # what the profile and the follow-ups hold is not told again, unless there is nothing else
         undated = [remark for remark in said if not (remark.due and remark.chance(*OPENING, "moved") >= _SURE / 2)]
-        clear = [remark for remark in undated if remark.verbatim and remark.clarity >= _CLEAR]
+        clear = [
+            remark for remark in undated if remark.verbatim and remark.clarity >= _CLEAR and not _needs_more(remark)
+        ]
         best = max(clear, key=lambda remark: remark.clarity + remark.chance(*LASTING), default=None)
         highlights = [_as_highlight(best, 0.3, lasts=False)] if best else []
     opening = first.origin.seq, first.origin.message_id, first.origin.conversation
@@ -127,15 +129,20 @@ def _highlight(remark: Remark, lens: Lens, *, sustained: bool) -> Highlight | No
     sureness = remark.chance(kind) if kind == "request" else remark.chance(*(set(_WEIGHTS) - {"request"}))
     if sureness < _SURE or sureness * remark.clarity < _CLEAR:
         return None
-    if kind == "request" and remark.likeliest(*KINDS) != kind:
+    if (kind == "request" and remark.likeliest(*KINDS) != kind) or _needs_more(remark):
         return None
     weight = _WEIGHTS[kind] * sureness * major * lens.weight(kind, remark.topic, remark.vector) ** 0.5
     weight *= remark.clarity * (0.5 if remark.speaker else 1)
     return _as_highlight(remark, weight, lasts=kind != "request" or sustained)
 
 
+def _needs_more(remark: Remark) -> bool:
+    tells_an_outcome = remark.likeliest() == "outcome" and not remark.is_bare
+    return is_fragment(remark.topic) and not (remark.context or tells_an_outcome)
+
+
 def _as_highlight(remark: Remark, weight: float, *, lasts: bool) -> Highlight:
-    text = remark.quoted(remark.sentence)
+    text = remark.quoted(remark.sentence) + remark.with_context
     return Highlight(text, round(weight, 3), remark.origin.message_id, remark.seqs, remark.order, lasts)
 
 

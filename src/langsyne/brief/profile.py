@@ -97,10 +97,9 @@ class Profile:
         for remark in self._remarks:
             kind, facts = remark.likeliest(*LASTING), self._facts_in.get(remark, [])
             chance = remark.chance(*LASTING)
-            if (
-                chance < (_SURE / 2 if kind != "about" and (facts or remark.context) else _SURE)
-                or chance * remark.clarity < self._bar
-            ):
+            if chance < (
+                _SURE / 2 if kind != "about" and (facts or remark.context) else _SURE
+            ) or chance * remark.clarity < self._bar_for(remark, facts):
                 continue
             if remark.is_bare and remark.chance("bare") > 0.5 and not (kind == "helped" and remark.context):
                 continue
@@ -113,6 +112,10 @@ class Profile:
                 last.facts += facts
             else:
                 yield (last := _Quote(kind, [remark], list(facts)))
+
+    def _bar_for(self, remark: Remark, facts: Sequence[Known]) -> float:
+        """Of someone else's talk, only what is plainly about their life is worth the room."""
+        return self._bar + (0.3 if remark.speaker and self._has_spoken and not facts else 0)
 
     def _without_repeats(self, quotes: list[_Quote]) -> list[_Quote]:
         """The latest wording stands for all."""
@@ -159,9 +162,7 @@ class Profile:
 
     def _item(self, quote: _Quote) -> Item:
         first, every = quote.first, [*quote.repeats, quote]
-        text = first.quoted(" ".join(remark.sentence for remark in quote.said))
-        if first.context:
-            text += f' after "{first.context}"'
+        text = first.quoted(" ".join(remark.sentence for remark in quote.said)) + first.with_context
         if quote.kind in _PASSING:
             text += f" ({month_words(first.origin.at)})"
         facts = [known.item for each in every for known in each.facts if not known.stands_alone]
@@ -182,8 +183,9 @@ class Profile:
         """The reader is at times sure of nonsense, so a fact counts for more if its sentence seems worth keeping."""
         for known in unquoted:
             item, remarks = known.item, self._remarks_with(known)
-            backing = max((remark.chance(*LASTING, "news", "decision") for remark in remarks), default=0)
-            is_plain = known.stands_alone or item.section == "constraint"
+            is_plain = known.stands_alone or item.section in ("constraint", "people")
+            kinds = (*LASTING, "news", "decision") if is_plain else LASTING
+            backing = max((remark.chance(*kinds) for remark in remarks), default=0)
             support = backing + 0.15 * math.log2(len(item.seqs)) + (0.2 if is_plain else 0)
             if support < self._bar and not known.is_vouched_for:
                 self.dropped.append(Dropped(item.id, item.seqs[-1], "it seems to have been said in passing"))
@@ -220,4 +222,6 @@ def _replaces(later: _Quote, earlier: _Quote) -> bool:
         return False
     if later.first.origin.seq != earlier.first.origin.seq and set(_facets(later)) & set(_facets(earlier)):
         return True
-    return theirs <= mine if mine and theirs else says_the_same(later.first, earlier.first)
+    if mine and theirs:
+        return theirs <= mine or (earlier.first.subject.terms == later.first.subject.terms and len(earlier.said) == 1)
+    return says_the_same(later.first, earlier.first)

@@ -20,6 +20,8 @@ SUMMARY = "summary"  # the kind of an LLM's account of a conversation
 RETOLD = "retold"  # of what a correction put in the place of a timeline entry
 
 _DATE = re.compile(r"\[[^][]*\]")
+# In "All sorted, it was the fuse", what is named is the cause and not the matter.
+_CURED = re.compile(r"[^,]{0,20}\b(?:fixed|sorted|(?:re)?solved|work(?:s|ed|ing))\b[^,]{0,12},", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,11 @@ class Remark:
         )
 
     @property
+    def with_context(self) -> str:
+        """What to put after a quote of it."""
+        return self.context and f' {"after" if self.likeliest() == "helped" else "in reply to"} "{self.context}"'
+
+    @property
     def day(self) -> int:
         return self.origin.at.toordinal()
 
@@ -83,12 +90,14 @@ class Remark:
     @property
     def is_bare(self) -> bool:
         """Only an earlier message can tell what it is about."""
+        if (cured := _CURED.match(self.text)) and not subject_of(cured[0]).terms:
+            return True
         return not subject_of(self.topic).terms or (self.chance("bare") >= 0.3 and not names_a_thing(self.topic))
 
     @cached_property
     def clarity(self) -> float:
         """How well it reads alone."""
-        if not self.verbatim or self.context:
+        if not self.verbatim or subject_of(self.context).terms:
             return 1.0
         kind, is_note = self.likeliest(), self.origin.source != self.origin.speaker
         of_oneself = kind in LASTING and kind != "style" and not is_note

@@ -23,7 +23,8 @@ _OF_ANY_MATTER = frozenset(
 )
 _PRONOUN = re.compile(
     r"\b(?:them|they|those|these|she|he|him|such|(?<!find )it(?!['’]?s? (?:is )?(?:\w+ ){1,2}(?:to|when|if|for)\b)"
-    r"|(?:this|that)(?= (?:is|was|too|helps?)\b|['’]s|[.,!]))\b",
+    r"|(?:this|that)(?= (?:is|was|too|helps?|might|may|could|would|will)\b|['’]s|[.,!])"
+    r"|^(?:his|her|their)|there(?=\W*$))\b",
     re.IGNORECASE,
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|us|our)\b", re.IGNORECASE)
@@ -46,6 +47,13 @@ def subject_of(text: str) -> Subject:
 
 def names_a_thing(text: str) -> bool:
     return len(subject_of(text).terms) > 2 or any(subject_of(thing).terms for thing in _NAMED_THING.findall(text))
+
+
+def is_fragment(text: str) -> bool:
+    """As "Sent." and "Fine with poles." are. They answer something."""
+    return (
+        text.isascii() and len(subject_of(text).terms) < 3 and len(text.split()) < 6 and not _FIRST_PERSON.search(text)
+    )
 
 
 def clarity(text: str, *, to_the_assistant: bool, of_oneself: bool) -> float:

@@ -54,6 +54,7 @@ _GENDERED_TITLES = {"mr": "he", "mrs": "she", "ms": "she", "miss": "she"}
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _PART = re.compile(r"[\w#]+(?:[-.'’]\w+)*")
 _POSSESSIVE = re.compile(r"['’]s$")
+_WHEREABOUTS = re.compile(r"\b(?:in|near|from|at) (?:the )?(?:[A-Z]\S*(?: [A-Z]\S*)*|\S+)")
 _FILLERS = frozenset(("a", "an", "the", "this", "called", "named", "of", "mine", "from", "at", "work", "who", "that"))
 _TITLES = frozenset(("dr", "mr", "mrs", "ms", "miss", "prof"))
 
@@ -107,7 +108,8 @@ def parse(text: str) -> Mention:
     if noun is None:
         return Mention(name=_name(parts), email=address)
     before = parts[: owner or 0] if owner is None or owner < noun else []
-    return Mention(_name([*before, *parts[noun + 1 :]]), folded[noun], address, is_new="new" in folded)
+    after = _WHEREABOUTS.sub("", " ".join(parts[noun + 1 :])).split()
+    return Mention(_name([*before, *after]), folded[noun], address, is_new="new" in folded)
 
 
 def _name(parts: list[str]) -> str:

@@ -16,8 +16,8 @@ _JOINT = re.compile(
 )
 _LEAD_IN = re.compile(
     r"(?:(?:by the way|btw|anyway|also|oh|well|so|okay|ok|yeah|yes|hey|hi|hello|and|but|plus|fyi|honestly|um|uh"
-    r"|just so you know|for what it['’]s worth|speaking of which|incidentally|guess what|on another note)"
-    r"[,:!]? +(?!far\b|that\b|much\b|done\b))+",
+    r"|just so you know|for what it['’]s worth|incidentally|guess what|on another note|yup|yep|[-–•]"
+    r"|(?:speaking of [\w ]{1,30}|for example|i mean|in the meantime)(?=,))[,:!]? +(?!far\b|that\b|much\b|done\b))+",
     re.IGNORECASE,
 )
 _TAIL = re.compile(r",? (?:by the way|btw|fyi)[.!]?$", re.IGNORECASE)

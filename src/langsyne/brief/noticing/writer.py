@@ -18,6 +18,7 @@ from langsyne.journal.messages import Message
 from langsyne.language.encoder import MESSAGE_TOKENS, Vectors
 from langsyne.language.english import is_foreign
 from langsyne.language.sentences import Span, shortened
+from langsyne.language.timephrases import find_time_phrases
 from langsyne.language.words import words
 from langsyne.storage.schema import remarks, to_micros
 
@@ -26,6 +27,7 @@ LONGEST = 320  # characters of a quote
 _RULES = 1  # raise this when the rules change, and stores read their messages again
 _MOST_CLAUSES = 60
 _WORTH_STORING = 0.15
+_AN_ANSWER = 30  # characters
 _PASTED = 1_500  # characters; the middle of so long a message is rarely the person's own talk
 
 
@@ -45,6 +47,8 @@ class RemarkWriter:
             return []
         heard = list(self._heard(message, encode))
         kept = [each for each in heard if any(each[1].get(kind, 0) >= _WORTH_STORING for kind in KINDS)]
+        if not kept and len(message.text) <= _AN_ANSWER and find_time_phrases(message.text, message.at):
+            kept = [(span, chances | {"bare": 1}, vector) for span, chances, vector in heard]  # it may answer "When?"
         # Failing those, one clause stands for the message while its conversation is recent.
         plain = (each for each in heard if sum(bool(word.terms) for word in words(message.text[slice(*each[0])])) > 2)
         return [(remarks, _row(message, *each)) for each in kept or islice(plain, 1)]

@@ -16,20 +16,33 @@ _BORNE_OUT_BY = {
         "home": r"li[vf]|mov|based|home|here|relocat|settl|resid|from|in\b|left\b|address|emigrat",
     }.items()
 }
+_MENDING = re.compile(
+    r"\*|n['’]t\b|\b(?:no|sorr|soz|apolog|pardon|mean|actual|w?h?oops?|typo|correct|rather|wait|h\w+ on|make|scratch"
+    r"|strike|wrong|mis|mix|muddl|bad|should|suppos|instead|fix|lied|even|read|silly|sa[yi]|it['’]?s|er+m?\b|u[hm]\b|oh)",
+    re.IGNORECASE,
+)
 _SCHOOLING = re.compile(r"\b(?:school|uni|college|academy|term|semester|course|class|stud|degree|enrol)", re.IGNORECASE)
+# These only look like values: how allergic someone is, and the name of the attribute itself.
+_NO_VALUE = {
+    "allergy": re.compile(r"(?:\w+ly|\w+(?:-\w+){2,}) allergic\b", re.IGNORECASE),
+    "diet": re.compile(r"(?:any )?dietary (?:restriction|requirement|need|preference)s?\b(?! ?[:(])", re.IGNORECASE),
+}
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def attribute_of(text: str, value: Tagged, *, has_key: bool) -> str | None:
     """None if the words rule the choice out, and suggest no other."""
     attribute, spelling = value.attribute, text[slice(*value.span)]
+    if attribute in _NO_VALUE and _NO_VALUE[attribute].match(text, value.span[0]):
+        return None
     if attribute == "birthplace" and _YEAR.fullmatch(spelling):
         return "birthday"
     if attribute == "school" and value.attributes.get("employer", 0) > 0.1:
         return attribute if _SCHOOLING.search(text) else "employer"
-    guessed = attribute in KEYED or value.attributes[attribute] < 0.7
+    guessed = attribute in (*KEYED, ANSWER) or value.attributes[attribute] < 0.7
     if value.mode == "fix" and guessed and not (has_key or value.of_another):
-        return ANSWER  # what it corrects will tell
+        is_a_plain_word = spelling.islower() and not any(map(str.isdigit, spelling))
+        return None if is_a_plain_word and not _MENDING.search(text) else ANSWER  # what it corrects will tell
     cue, is_bare = _BORNE_OUT_BY.get(attribute), len(text.split()) <= len(spelling.split()) + 2
     if cue and spelling.islower() and value.mode not in ("fix", "asks") and not (is_bare or cue.search(text)):
         return None
