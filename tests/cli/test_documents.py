@@ -13,9 +13,10 @@ def test_the_reference_is_current(pytestconfig):
 
 
 @pytest.mark.usefixtures("encoder")
-def test_the_readme_example_prints_what_it_shows(pytestconfig, tmp_path):
-    readme = (pytestconfig.rootpath / "README.md").read_text("utf-8")
-    program, shown = re.findall(r"```(?:python|text)\n(.*?)```", readme, re.DOTALL)
+@pytest.mark.parametrize("page", ["README.md", "docs/brief.md"])
+def test_the_first_example_prints_what_it_shows(pytestconfig, tmp_path, page):
+    text = (pytestconfig.rootpath / page).read_text("utf-8")
+    program, shown = re.findall(r"```(?:python|text)\n(.*?)```", text, re.DOTALL)[:2]
     assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, encoding="utf-8") == shown
 
 
