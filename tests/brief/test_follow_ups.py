@@ -138,3 +138,10 @@ def test_a_cure_closes_a_problem_though_it_names_only_the_cause(tell, due):
     assert "dishwasher" in due("2026-03-03")
     tell("2026-03-04 Fixed now, the hose had a kink.")
     assert due("2026-03-05") == ""
+
+
+def test_once_much_is_known_an_undated_event_must_seem_to_be_the_persons_own(tell, due):
+    tell(*(f"2026-02-01 I love chapter {number} of Middlemarch." for number in range(50)))
+    tell("2026-03-02 There's a donor van outside the office.", "2026-03-03 I have a job interview coming up.")
+    assert "interview" in due("2026-03-05")
+    assert "van" not in due("2026-03-05")

@@ -124,3 +124,10 @@ def test_the_order_of_arrival_makes_no_difference(store):
 def test_a_home_and_its_district_are_one_line(tell, brief):
     tell("2026-01-15 I live in Leeds, in a flat in Headingley.", "2026-04-15 I've moved to Ghent.")
     assert profile(brief()) == "Lives in Ghent since April 2026; before that Leeds, Headingley"
+
+
+def test_an_aside_gains_no_place_from_the_fact_beside_it(tell, brief):
+    tell("2026-01-15 I work at Alder as a data analyst and our office microwave is a war zone, so cold options welcome")
+    tell("2026-04-15 I've left for Birch.")
+    assert "Works at Birch" in profile(brief())
+    assert "microwave" not in profile(brief())

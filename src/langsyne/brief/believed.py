@@ -61,6 +61,8 @@ class Known(NamedTuple):
     """Its phrase says it better than a quote: it has a plain attribute, or a history."""
     is_vouched_for: bool = False
     """It comes from a note, a correction or an LLM."""
+    is_detail: bool = False
+    """It is a mere "my X is Y", with no history."""
 
 
 @dataclass
@@ -158,7 +160,7 @@ def _known(
     has_history = bool(item.shown_from or item.shown_until or (before and not belief.negated))
     stands_alone = has_history or (belief.attribute in _PHRASED and not belief.negated)
     vouched = any(said.claim.by_llm or said.origin.source != said.origin.speaker for said in belief.sources)
-    yield Known(item, places, said_on, stands_alone, vouched)
+    yield Known(item, places, said_on, stands_alone, vouched, belief.attribute == "detail" and not stands_alone)
 
 
 def _gives_a_name(said: Assertion) -> bool:

@@ -185,7 +185,8 @@ class Profile:
             item, remarks = known.item, self._remarks_with(known)
             is_plain = known.stands_alone or item.section in ("constraint", "people")
             kinds = (*LASTING, "news", "decision") if is_plain else LASTING
-            backing = max((remark.chance(*kinds) for remark in remarks), default=0)
+            backers = [each for each in remarks if not (known.is_detail and self._tells_a_plain_fact(each))]
+            backing = max((remark.chance(*kinds) for remark in backers), default=0)
             support = backing + 0.15 * math.log2(len(item.seqs)) + (0.2 if is_plain else 0)
             if support < self._bar and not known.is_vouched_for:
                 self.dropped.append(Dropped(item.id, item.seqs[-1], "it seems to have been said in passing"))
@@ -193,6 +194,10 @@ class Profile:
             sureness = 0.4 + 0.5 * min(support, 1.3)
             role = self._lens.weight(item.section, item.text, remarks[-1].vector if remarks else None)
             yield item._replace(weight=item.weight * sureness * role * self._age(item.section, known.said_on))
+
+    def _tells_a_plain_fact(self, remark: Remark) -> bool:
+        """Or once did. It then seems worth keeping whatever else it says."""
+        return any(known.stands_alone for known in self._facts_in[remark]) or bool(self._believed.state_of(remark))
 
     def _drop(self, quotes: Iterable[_Quote], reason: str) -> None:
         self.dropped += (Dropped([*each.repeats, each][0].first.id, each.first.origin.seq, reason) for each in quotes)

@@ -100,8 +100,10 @@ class Remark:
         if not self.verbatim or subject_of(self.context).terms:
             return 1.0
         kind, is_note = self.likeliest(), self.origin.source != self.origin.speaker
-        of_oneself = kind in LASTING and kind != "style" and not is_note
-        return clarity(self.topic, to_the_assistant=kind in ("style", "request"), of_oneself=of_oneself)
+        is_personal = (kind in LASTING and kind != "style") or (kind == "event" and not self.due)
+        return clarity(
+            self.topic, to_the_assistant=kind in ("style", "request"), of_oneself=is_personal and not is_note
+        )
 
     @cached_property
     def vector(self) -> Vectors | None:
