@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -56,3 +57,9 @@ def test_a_wheel_and_a_git_url_each_install_and_run(pytestconfig, tmp_path):
     run("git", *author, "commit", "--quiet", "--no-verify", "--message=Snapshot", cwd=repository)
     run(*pip, "install", "--no-compile", f"git+{repository.as_uri()}", cwd=tmp_path)
     assert remember_and_recall(scripts, tmp_path / "from-git") == ("Supported", None, ["tuba"])
+
+
+def test_no_pattern_repeats_a_group_possessively(pytestconfig):
+    """Before 3.11.5, as in Debian 12, Python matches (?:...)*+ wrongly. (?>(?:...)*) means the same and is safe."""
+    sources = {file: file.read_text("utf-8") for file in (pytestconfig.rootpath / "src").rglob("*.py")}
+    assert [file for file, text in sources.items() if re.search(r"\) ?(?:[*+?]|\{[{\d,}]+\})\+", text)] == []

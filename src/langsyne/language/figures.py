@@ -20,7 +20,7 @@ _UNIT = r"(?:second|minute|hour|day|week|month|year)s?\b"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _FIGURE = re.compile(
     rf"""(?<![\w.:/-])(?P<before>(?!once|twice)[a-z]++\ )?
-    (?P<value>(?P<currency>[$£€¥])?\d++(?:[.,:-]\d++)*+(?:k\b)?|(?:{"|".join(NUMBER_WORDS)})\b|an?(?=\ {_UNIT}))
+    (?P<value>(?P<currency>[$£€¥])?\d++(?>(?:[.,:-]\d++)*)(?:k\b)?|(?:{"|".join(NUMBER_WORDS)})\b|an?(?=\ {_UNIT}))
     (?=(?P<after>(?:[ -]?[\w'’%]++){{0,4}}))""",
     re.IGNORECASE | re.VERBOSE,
 )

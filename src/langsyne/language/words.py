@@ -20,11 +20,11 @@ _UNSPACED = (
 )
 _ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f"  # Latin, Greek, Cyrillic, Hebrew, Arabic
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are marks, which \w does not match
-_LETTERS = rf"(?:[^\W_{_UNSPACED}]++|[{_ACCENTS}{_INDIC}]++)++"
+_LETTERS = rf"(?>(?:[^\W_{_UNSPACED}]++|[{_ACCENTS}{_INDIC}]++)+)"
 _WORD = re.compile(
     rf"(?P<unspaced>[{_UNSPACED}]+)"
     rf"|(?P<symbol>[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff])"
-    rf"|{_LETTERS}(?:[-'’._]{_LETTERS})*+(?:\+\+|#(?!\w))?"
+    rf"|{_LETTERS}(?>(?:[-'’._]{_LETTERS})*)(?:\+\+|#(?!\w))?"
 )
 _JOINT = re.compile(r"[-'._]")
 _CLITIC = re.compile(r"(?:n't|'(?:s|m|d|re|ve|ll))$")

@@ -8,8 +8,8 @@ from langsyne.facts.reading.heads import Tagged
 from langsyne.language.sentences import Span
 
 _TITLE = re.compile(r"""(?<![\w*])["“*]([^\s"“”*][^"“”*\n]{1,80}?)[,.!?]?["”*](?![\w*])""")
-_NAME = re.compile(r"(?:[A-Z]\. ?)*+[A-Z][\w-]++(?: (?:[A-Z]\. ?)*+[A-Z][\w-]++)*+")
-_BARE = re.compile(r"""(?:[\s"'“‘(*,:-]|(?:an?|the|my|our|some)\s)*+(.*?)[\s"'”’*.,;:!?(-]*$""", re.DOTALL)
+_NAME = re.compile(r"(?>(?:[A-Z]\. ?)*)[A-Z][\w-]++(?>(?: (?>(?:[A-Z]\. ?)*)[A-Z][\w-]++)*)")
+_BARE = re.compile(r"""(?>(?:[\s"'“‘(*,:-]|(?:an?|the|my|our|some)\s)*)(.*?)[\s"'”’*.,;:!?(-]*$""", re.DOTALL)
 _APPOSITION = re.compile(r"[A-Z]\w+, (?:my|our) [a-z -]+")
 _DANGLING = re.compile(r"(?: (?:about|of|for|with|from|at|to|and|the|an?)|['’]s)$")
 _COMPLEMENT = re.compile(r"(?: (?!(?:and|but|so|which|that|for|in|on|at|to|is|was)\b)[\w-]++){1,2}")

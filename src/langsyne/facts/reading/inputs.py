@@ -16,7 +16,7 @@ from langsyne.language.sentences import Span
 SHAPES = 12
 ENDINGS = 512
 
-_WORD = re.compile(r"\w++(?:(?:[-.:/@]|(?<=\d),(?=\d))\w++)*+|['’](?i:s|m|d|t|re|ve|ll)\b|\S")
+_WORD = re.compile(r"\w++(?>(?:(?:[-.:/@]|(?<=\d),(?=\d))\w++)*)|['’](?i:s|m|d|t|re|ve|ll)\b|\S")
 
 
 class Words(NamedTuple):

@@ -26,7 +26,7 @@ _FRAMES = re.compile(
             rf"{_LINE_START}>[^\n]*",
             # Quoted speech, but not a quoted title.
             r"""(?<![\w.,!?])["“](?=[^"”]{0,400}\b(?:i|my|we|our)\b)(?:[^"”\s]{1,40}\s){2}[^"”]{0,2000}+["”]""",
-            r"(?<![\w'])['‘](?:i|my|we)\b(?:[^'’\n]|['’](?=\w)){0,1000}+['’]",
+            r"(?<![\w'])['‘](?:i|my|we)\b(?>(?:[^'’\n]|['’](?=\w)){0,1000})['’]",
             rf"""{_INTRODUCED}[^.:!?\n]{{0,40}}:\s++(?!["“'‘]).*""",  # "Proofread this: …", "Ines wrote: …"
             rf"{_SENTENCE_START}(?:if|unless|were i|had i)\b(?! you\b| it helps| that)[^,.!?\n]*",
             rf"{_SENTENCE_START}(?:what if|suppose|supposing|imagine|hypothetically|let'?s say|say i)\b[^.!?\n]*",

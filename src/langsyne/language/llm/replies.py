@@ -12,7 +12,7 @@ _CLOSING_TAG = re.compile(r"</think(?:ing)?>")
 # Braces in prose are passed over. Single quotes and comments count, lest an inner object be taken for the whole.
 _OPENING = re.compile(r"""\{(?=\s*+(?:["'/]|\Z))|\[(?=\s*+\{)""")
 _LANDMARK = re.compile(rf"(?P<opens><think(?:ing)?>)|(?P<closes>{_CLOSING_TAG.pattern})|{_OPENING.pattern}")
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|,(?=\s*+[\]}])', re.DOTALL)
+_TOKEN = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|[\[\]{}]|,(?=\s*+[\]}])', re.DOTALL)
 _DEEPEST = 64  # the parser recurses
 
 

@@ -97,7 +97,7 @@ NUMBERS = Table(
         "national-id",
         rf"""{_ID_NAMES}
         (?i: [\s:=\#."'()*_是为は-] | number | num | no | card | id | is | was | it's | es | é | ist ){{0,12}}
-        (?P<id> (?: [A-Za-z]{{2}}\ (?=\d\d\ ) | [A-Za-z]{{1,6}}-? )? \d (?: [A-Z0-9] | [-. ]\d ){{4,22}}+
+        (?P<id> (?: [A-Za-z]{{2}}\ (?=\d\d\ ) | [A-Za-z]{{1,6}}-? )? \d (?> (?: [A-Z0-9] | [-. ]\d ){{4,22}} )
                 (?: [a-z] | (?<=\ \d\d)\ [A-D] | -[A-Z] )? ) \b""",
         cues="ssn|social|national |nino|passport|aadha|dni|cpf|nric|bsn|pesel|personnummer|steuer"
         "|fiscale|itin|curp| id|licen|ni n|nhs|sin|nie|pan|tfn|身份证|护照|マイナンバー",

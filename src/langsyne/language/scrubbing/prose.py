@@ -21,7 +21,7 @@ _CODE = r"""(?: 验证码 | \b (?: pin (?:\ code|\ number)? | passcode | cv[vc]2
         | sms | access | door | gate | alarm | garage | unlock | lockbox | keypad | safe ) \ code
     | safe\ combination ) \b )"""
 _CODE_CUES = "pin|cvv|cvc|otp|2fa|mfa|code|combination|验证码"
-_RECOVERY_CODE = r"(?= [a-z-]{0,30} \d ) (?: \d{4}\ \d{4} | [a-z\d]{4,}+ (?:-[a-z\d]{3,}+)*+ ) \b"
+_RECOVERY_CODE = r"(?= [a-z-]{0,30} \d ) (?: \d{4}\ \d{4} | [a-z\d]{4,}+ (?>(?:-[a-z\d]{3,}+)*) ) \b"
 
 _KEY_IS = rf"""(?xi) (?: token | secret | 密钥 | 令牌
     | (?: api | access | secret | licen[sc]e | auth | private | encryption | product | recovery ) [ _-]? key )
@@ -135,7 +135,7 @@ PROSE = Table(
     Detector(  # my recovery codes are X, X and X
         "password",
         rf"""(?i: \b(?:recovery|backup)\ codes? {FOR} (?: {IS} | :\s{{0,3}} | [ ] ) ["'`]?
-        (?P<codes> {_RECOVERY_CODE} (?: (?: ,?\ and[ ] | [,\s]{{1,4}} ) {_RECOVERY_CODE} )*+ ) )""",
+        (?P<codes> {_RECOVERY_CODE} (?> (?: (?: ,?\ and[ ] | [,\s]{{1,4}} ) {_RECOVERY_CODE} )* ) ) )""",
         cues="recovery code|backup code",
     ),
     Detector(  # a wallet's twelve to twenty-four words

@@ -36,7 +36,7 @@ _REMARKS = """weak strong wrong right correct incorrect valid invalid secure ins
     hilarious pathetic predictable obsolete continue proceed protect access prevent match"""
 _GRAMMAR_WORDS = frozenset(_GRAMMAR.split())
 _REMARK_WORDS = frozenset(_REMARKS.split())
-_WORD = r"(?: |(?!\d\d?\b))(\w(?:[\w'-]|\.(?=[A-Z])){0,63}+)"  # a small number opens a count
+_WORD = r"(?: |(?!\d\d?\b))(\w(?>(?:[\w'-]|\.(?=[A-Z])){0,63}))"  # a small number opens a count
 _CLAUSE_END = rf"""(?xi) [{CJK}] | \ *+ (?: \Z | [\r\n] | [^\w\s'%] | \w{{1,20}}: )
   | \ (?: and | but | so | if | which | for | now | ok | btw | lol | please | pls | thanks | don'?t
         | by\ the | in\ case ) \b"""

@@ -73,10 +73,10 @@ TOKENS = Table(
     Detector(
         "private-key",
         r"""-----BEGIN\ [A-Z0-9 ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----
-        (?: (?: [^-] | -(?!----) )*+ -----END\ [A-Z0-9 ]{0,40}-----
+        (?: (?> (?: [^-] | -(?!----) )* ) -----END\ [A-Z0-9 ]{0,40}-----
           # Cut off: take the headers and base64 that follow, and leave the prose after them.
-          | (?: (?:\s|\\[rn])*+
-                (?: (?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+ | [A-Za-z0-9+/=]{16,}+ ) )*+
+          | (?> (?: (?>(?:\s|\\[rn])*)
+                (?: (?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+ | [A-Za-z0-9+/=]{16,}+ ) )* )
             (?: (?:\r?\n|\\n) [A-Za-z0-9+/=]++ (?=[\r\n"']|\.\.\.|\Z) )?
         )""",
         cues="-----begin",
@@ -127,8 +127,8 @@ TOKENS = Table(
     Detector(
         "token",
         r"""(?i: cookie ["']? : | --cookie ) \ {0,4} ["']?
-        (?P<jar> [\w.-]{1,64} = [^\s;"']++ (?: ;\ ? (?! (?i:path|domain|expires|max-age|samesite)= )
-                 [\w.-]{1,64} = [^\s;"']*+ )*+ )""",
+        (?P<jar> [\w.-]{1,64} = [^\s;"']++ (?> (?: ;\ ? (?! (?i:path|domain|expires|max-age|samesite)= )
+                 [\w.-]{1,64} = [^\s;"']*+ )* ) )""",
         cues="cookie",
     ),
     # People do not escape "@" in passwords. Stop at the first one that a host and path follow, or the last.

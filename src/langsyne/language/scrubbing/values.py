@@ -10,8 +10,8 @@ HIDDEN = "\N{OBJECT REPLACEMENT CHARACTER}"  # stands for a placeholder that is 
 
 _QUOTED = r"""\*\* (?P<bold> [^\s*]{1,200} ) \*\*
   | \\" (?P<escaped> [^"\n]{0,4096}? ) \\"
-  | [bfr]? " (?P<double> (?: [^"\\\n] | \\. ){0,4096}+ ) "
-  | [bfr]? ' (?P<single> (?: [^'\n] | '(?=\w) ){0,4096}+ ) '
+  | [bfr]? " (?P<double> (?> (?: [^"\\\n] | \\. ){0,4096} ) ) "
+  | [bfr]? ' (?P<single> (?> (?: [^'\n] | '(?=\w) ){0,4096} ) ) '
   | ` (?P<ticked> [^`\n]{1,4096}+ ) `"""
 # A bare value stops at a space, a closing quote, an escaped line end, and where Chinese or Japanese resumes.
 _BARE_CHARACTER = rf"""(?: [^\s"`\\{CJK}{HIDDEN}] | \\(?![nr"]) | ["`](?=[A-Za-z0-9]) )"""
@@ -49,7 +49,7 @@ class Value(NamedTuple):
 
 def read_value(text: str, position: int, *, until: str = r"\s") -> Value | None:
     """The quoted string or bare word at `position`, less the punctuation of the sentence around it."""
-    pattern = rf"""(?x) {_QUOTED} | ["'`]? (?P<bare> (?: (?!{until}) {_BARE_CHARACTER} )++ )"""
+    pattern = rf"""(?x) {_QUOTED} | ["'`]? (?P<bare> (?> (?: (?!{until}) {_BARE_CHARACTER} )+ ) )"""
     match = re.compile(pattern).match(text, position)
     if match is None or match.lastgroup is None:
         return None
