@@ -64,14 +64,14 @@ def test_a_killed_writer_and_a_damaged_index_lose_no_turn(open_store, location, 
     assert len(memory.messages()) in (100 * len(acknowledged), 100 * (len(acknowledged) + 1))
     assert store.settle()
     sizes = {name: len(rows) for name, rows in rows_of(store).items()}
-    before = memory.recall("parcel p3x33")
+    before = memory.recall("parcel p3x33"), memory.brief()
     with store._runtime.database.write() as connection:
         for table in (table for feature in store._runtime.journal.features for table in feature.tables):
-            connection.execute(table.delete().where(table.c.seq % 2 == 0))
+            connection.execute(table.delete().where(table.c.seq % 2 == 0) if "seq" in table.c else table.delete())
         connection.execute(schema.index_entries.update().values(terms=b"torn!"))
     memory.rebuild()
     assert store.settle()
     assert {name: len(rows) for name, rows in rows_of(store).items()} == sizes
-    assert memory.recall("parcel p3x33") == before
+    assert (memory.recall("parcel p3x33"), memory.brief()) == before
     for batch in acknowledged:
         assert set(ranked(memory, "parcel", app=str(batch), limit=100)) == {f"parcel p{batch}x{n}" for n in range(100)}
