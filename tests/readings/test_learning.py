@@ -136,9 +136,11 @@ def test_a_summary_goes_when_something_in_its_conversation_does(memory, chat, fa
     assert len(llm_server.prompts) == 1 + (change == "forget the message")
 
 
-def test_a_summary_goes_with_a_fact_from_a_message_that_the_brief_does_not_quote(memory, chat, fact):
+@pytest.mark.parametrize("major", [False, True])
+def test_a_summary_goes_with_a_fact_from_a_message_that_the_brief_does_not_quote(memory, chat, fact, major):
     turns = "I bought a bicycle at the market.", "Where do you live?", "Lugo"
-    chat(memory, *turns, summary="Bought a bicycle, and lives in Lugo.", facts=[fact("Lugo", "home", "Lugo")])
+    summary = "Bought a bicycle, and lives in Lugo."
+    chat(memory, *turns, summary=summary, major=major, facts=[fact("Lugo", "home", "Lugo")])
     assert "Lugo" in timeline(memory)
     memory.forget(next(each.id for each in memory.facts() if each.value == "Lugo"))
     assert "Lugo" not in memory.brief().text

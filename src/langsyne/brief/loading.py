@@ -127,8 +127,9 @@ def _proposed(connection: Connection, memory: MemoryRow, edited: Sequence[str]) 
     """A summary may tell of anything that was read for it, so any edit there sets it aside."""
     held, set_aside = readings.seqs_held(connection, memory), readings.that_read(connection, memory, edited)
     for row, finding in readings.findings(connection, memory, ORIGIN):
-        if finding.kind == "remark" and not (finding.label == SUMMARY and row.reading in set_aside):
-            origin, chances = origin_of(row, memory), dict.fromkeys(finding.label.split(), _BY_AN_LLM)
+        chances = dict.fromkeys(finding.label.split(), _BY_AN_LLM)
+        if finding.kind == "remark" and not (SUMMARY in chances and row.reading in set_aside):
+            origin = origin_of(row, memory)
             due = Due(*finding.period, finding.key or "") if finding.period else None
             remark = Remark(origin, finding.span, finding.text, chances, speaker_of(origin, memory), due)
             if SUMMARY in chances:
