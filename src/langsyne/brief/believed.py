@@ -173,7 +173,7 @@ def _worded(belief: Belief, ledger: Ledger, memory: MemoryRow) -> tuple[str | No
     """Whose it is, unless the person's, and the fact as a line of the profile."""
     first = belief.sources[0]
     whose: str | None = ledger.entities.name_of(belief.subject)
-    if speaker_of(first.origin, memory) is None:
+    if speaker_of(first.origin.speaker, memory) is None:
         is_speaker = belief.subject is ledger.speaker_of(first)
         whose = (
             None if is_speaker else ledger.entities.name_of(belief.subject).removeprefix(f"{first.origin.speaker}'s ")

@@ -14,7 +14,7 @@ from langsyne.brief.obeying import EDITS, obey
 from langsyne.brief.remarks import SUMMARY, Remark
 from langsyne.brief.subjects import subject_of
 from langsyne.facts.entities import PERSON
-from langsyne.facts.references import Game, Origin
+from langsyne.facts.references import Game
 from langsyne.facts.rows import ORIGIN, PREVIOUS, origin_of
 from langsyne.facts.topics import Topics
 from langsyne.journal import directives, readings
@@ -78,9 +78,9 @@ def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Seq
     )
 
 
-def speaker_of(origin: Origin, memory: MemoryRow) -> str | None:
+def speaker_of(speaker: str, memory: MemoryRow) -> str | None:
     """A speaker named by the lookup key is the person too, and the key is never shown."""
-    return None if origin.speaker.casefold() in (PERSON, memory.scope.person.casefold()) else origin.speaker
+    return None if speaker.casefold() in (PERSON, memory.scope.person.casefold()) else speaker
 
 
 def _stored(row: AnyRow, memory: MemoryRow) -> Remark:
@@ -89,7 +89,7 @@ def _stored(row: AnyRow, memory: MemoryRow) -> Remark:
         due = Due(from_micros(row.due_start, row.utc_offset), from_micros(row.due_end, row.utc_offset), row.due_words)
     chances = {kind: percent / 100 for kind, percent in row.kinds.items()}
     return Remark(
-        origin, (row.span_start, row.span_end), row.text, chances, speaker_of(origin, memory), due, row.vector
+        origin, (row.span_start, row.span_end), row.text, chances, speaker_of(origin.speaker, memory), due, row.vector
     )
 
 
@@ -131,7 +131,7 @@ def _proposed(connection: Connection, memory: MemoryRow, edited: Sequence[str]) 
         if finding.kind == "remark" and not (SUMMARY in chances and row.reading in set_aside):
             origin = origin_of(row, memory)
             due = Due(*finding.period, finding.key or "") if finding.period else None
-            remark = Remark(origin, finding.span, finding.text, chances, speaker_of(origin, memory), due)
+            remark = Remark(origin, finding.span, finding.text, chances, speaker_of(origin.speaker, memory), due)
             if SUMMARY in chances:
                 remark = replace(remark, verbatim=False, rests_on=tuple(held[row.reading]))
             yield replace(remark, about=finding.about)

@@ -116,7 +116,7 @@ class Matters:
         if hinted and is_latest and (hinted.day, hinted.speaker) == (date.day, date.speaker):
             self._open.append(_Thread("event", [hinted], None))
             return self._open[-1]
-        return own[0] if own and not own[0].due and own[0].latest.day == date.day else None
+        return _awaiting_a_date(date, own)
 
     def _hear_opening(self, remark: Remark, own: list[_Thread], kind: str) -> None:
         due = _due(remark)
@@ -139,9 +139,9 @@ class Matters:
             self._open.append(_Thread(kind, [remark], due))
             if len(self._open) > _OPEN_AT_ONCE:
                 self._close(min(self._open, key=lambda each: each.last_day), None, "later matters took its place")
-        elif due and remark.is_bare and own and not own[0].due and own[0].latest.day == remark.day:
-            self._update(own[0], remark)  # "It's on Friday"
-            own[0].due = due
+        elif due and remark.is_bare and (undated := _awaiting_a_date(remark, own)):
+            self._update(undated, remark)  # "It's on Friday"
+            undated.due = due
 
     def _hear_news(self, remark: Remark, own: list[_Thread]) -> None:
         kind = remark.likeliest(*UPDATING) if remark.chance(*UPDATING) >= _PLAUSIBLE else "outcome"
@@ -180,6 +180,10 @@ def _due(remark: Remark) -> Due | None:
     """ "This year" is no date to bring anything up on."""
     due = remark.due
     return None if due and due.start < remark.origin.at and due.end - due.start > _LONGEST_DUE else due
+
+
+def _awaiting_a_date(remark: Remark, own: list[_Thread]) -> _Thread | None:
+    return own[0] if own and not own[0].due and own[0].latest.day == remark.day else None
 
 
 def _belongs(remark: Remark, beside: _Thread) -> bool:

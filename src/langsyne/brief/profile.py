@@ -97,9 +97,8 @@ class Profile:
         for remark in self._remarks:
             kind, facts = remark.likeliest(*LASTING), self._facts_in.get(remark, [])
             chance = remark.chance(*LASTING)
-            if chance < (
-                _SURE / 2 if kind != "about" and (facts or remark.context) else _SURE
-            ) or chance * remark.clarity < self._bar_for(remark, facts):
+            least = _SURE / 2 if kind != "about" and (facts or remark.context) else _SURE
+            if chance < least or chance * remark.clarity < self._bar_for(remark, facts):
                 continue
             if remark.is_bare and remark.chance("bare") > 0.5 and not (kind == "helped" and remark.context):
                 continue

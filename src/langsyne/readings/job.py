@@ -8,9 +8,9 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
+from langsyne.brief.loading import speaker_of
 from langsyne.brief.views import Views
 from langsyne.errors import LLMUnavailable, UnreadableReply
-from langsyne.facts.entities import PERSON
 from langsyne.facts.loading import LedgerCache
 from langsyne.facts.topics import topics
 from langsyne.journal import assistants, audit, census, memories, readings
@@ -134,7 +134,7 @@ class LLMReading:
         def speaker(message: Message) -> str:
             if message.role == "note":
                 return "note about the person"
-            return "person" if message.speaker.casefold() in (PERSON, read.scope.person.casefold()) else message.speaker
+            return speaker_of(message.speaker, read) or "person"
 
         pieces = (piece._replace(message=screened(piece.message)) for piece in unread)
         return prompting.prompt(pieces, known, assistant.role, speaker, self._meter.llm.window, share)

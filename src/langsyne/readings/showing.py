@@ -57,7 +57,7 @@ def facts(ledger: Ledger, memory: MemoryRow, pieces: Sequence[Piece]) -> list[Sh
         claim = replace(first.claim, subject=_called(about) if about else None)
         lent = [lenders.get(words) for words in (first.about, claim.key) if words]
         seqs = [first.origin.seq, *filter(None, [first.origin.follows, *lent])]
-        whose = claim.subject or speaker_of(first.origin, memory) or "person"
+        whose = claim.subject or speaker_of(first.origin.speaker, memory) or "person"
         shown.append(Shown(f"{whose}: {_phrase(claim)}", seqs, claim, first.origin.speaker))
     return shown
 
