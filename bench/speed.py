@@ -118,9 +118,13 @@ def row(history: History, cache: Path | None, questions: list[str], texts: list[
         start = median(in_a_new_process(location, questions[:1])[0] for _ in range(3))
         _, peak = in_a_new_process(location, questions)
         recall = median_ms(memory.recall, questions)
+        prompt = median_ms(memory.dialogue(history.messages[-1]["conversation"]).prompt, questions)
         planted = sum(
             text in [item.text for item in memory.recall(question).evidence] for text, question in PLANTED.items()
         )
+        memory.configure(vivid=len(history.messages) // 10)
+        faded = median_ms(memory.recall, questions)
+        memory.configure(vivid=None)
         with tempfile.TemporaryDirectory() as scratch:
             store.backup(scratch)
             stored = sum(file.stat().st_size for file in Path(scratch).iterdir()) / len(history.messages)
@@ -131,7 +135,8 @@ def row(history: History, cache: Path | None, questions: list[str], texts: list[
             bare = bare_insert_ms(Path(scratch), texts)
     found = "-" if history.questions else f"{planted} of {len(PLANTED)}"
     return (
-        f"| {len(history.messages):,} | {recall:.1f} ms | {found} | {add:.2f} ms ({add / bare:.1f} bare inserts) "
+        f"| {len(history.messages):,} | {recall:.1f} ms | {faded:.1f} ms | {prompt:.1f} ms | {found} "
+        f"| {add:.2f} ms ({add / bare:.1f} bare inserts) "
         f"| {start:.2f} s | {peak:.0f} MB | {stored:,.0f} |"
     ), brief
 
@@ -148,7 +153,8 @@ def main() -> None:
     questions = [history.questions[0].text for history in islice(histories.longmemeval(args.data), 100)]
     rows += [row(grown(args.data, size), args.cache, questions, texts) for size in args.sizes]
     headings = (
-        "| Messages | Recall p50 | Planted found | Add p50 | Start to first recall | Peak memory | Bytes a message |",
+        "| Messages | Recall p50 | With a tenth vivid | Prompt p50 | Planted found | Add p50 | Start to first recall "
+        "| Peak memory | Bytes a message |",
         "| Messages | Brief p50 | First brief of a day | Consolidation |",
     )
     for heading, lines in zip(headings, zip(*rows, strict=True), strict=True):

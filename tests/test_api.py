@@ -14,6 +14,7 @@ def test_the_root_exports_are_these():
     assert sorted(langsyne.__all__) == [
         "Answer",
         "Brief",
+        "Dialogue",
         "EncoderUnavailable",
         "Entity",
         "Evidence",
@@ -27,6 +28,7 @@ def test_the_root_exports_are_these():
         "LimitExceeded",
         "Memory",
         "Message",
+        "Prompt",
         "Recall",
         "Status",
         "Store",

@@ -2,6 +2,8 @@
 
 from langsyne.asking.results import Answer
 from langsyne.brief.results import Brief, FollowUp
+from langsyne.dialogue.facade import Dialogue
+from langsyne.dialogue.results import Prompt
 from langsyne.errors import (
     EncoderUnavailable,
     InvalidInput,
@@ -23,6 +25,7 @@ __all__ = [
     "LLM",
     "Answer",
     "Brief",
+    "Dialogue",
     "EncoderUnavailable",
     "Entity",
     "Evidence",
@@ -35,6 +38,7 @@ __all__ = [
     "LimitExceeded",
     "Memory",
     "Message",
+    "Prompt",
     "Recall",
     "Status",
     "Store",

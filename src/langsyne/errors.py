@@ -2,7 +2,8 @@
 
 LangsyneError
 ├── InvalidInput (a ValueError)
-│   └── LimitExceeded
+│   ├── LimitExceeded
+│   └── NotAllowed
 ├── EncoderUnavailable
 ├── LLMUnavailable
 │   └── UnreadableReply
@@ -22,6 +23,10 @@ class InvalidInput(LangsyneError, ValueError):
 
 class LimitExceeded(InvalidInput):
     """The input is past one of the stated limits."""
+
+
+class NotAllowed(InvalidInput):
+    """A key was used for a person or an assistant that it is not bound to."""
 
 
 class EncoderUnavailable(LangsyneError):
@@ -46,3 +51,8 @@ class StoreKeyError(StoreError):
 
 class StoreTooNew(StoreError):
     """A later release wrote this store, which was left untouched."""
+
+
+def safe_cause(error: Exception) -> str:
+    """For a log. Our own errors never quote remembered text; another's message might."""
+    return str(error) if isinstance(error, LangsyneError) else f"unexpected {type(error).__name__}"

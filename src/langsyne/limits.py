@@ -13,6 +13,7 @@ SCOPE_CHARACTERS = 200  # account, assistant and person must fit one PostgreSQL 
 NAME_CHARACTERS = 500
 ALIASES = 100
 TOPICS = 50
+REQUEST_BYTES = 32 * 2**20
 PINS = 200
 PIN_CHARACTERS = 20_000
 

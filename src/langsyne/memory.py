@@ -1,7 +1,7 @@
 """A memory: one person's relationship with one assistant. It only checks arguments and delegates."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -14,6 +14,8 @@ from langsyne.asking.results import Answer
 from langsyne.brief.editing import PREFIXES
 from langsyne.brief.operations import BUDGET
 from langsyne.brief.results import Brief, FollowUp
+from langsyne.dialogue.facade import Dialogue
+from langsyne.dialogue.resent.relay import Relay
 from langsyne.facts.results import Entity, Fact
 from langsyne.facts.topics import topics
 from langsyne.journal import (
@@ -74,6 +76,7 @@ class Memory:
         retention: timedelta | float | Unchanged | None = UNCHANGED,
         redact_contacts: bool | Unchanged = UNCHANGED,
         attributes: Mapping[str, str] | Unchanged = UNCHANGED,
+        vivid: int | Unchanged | None = UNCHANGED,
     ) -> Settings:
         """Change the settings given, and return them all.
 
@@ -83,9 +86,11 @@ class Memory:
             retention: How long conversations are kept, as a timedelta or in days. None keeps them for good.
             redact_contacts: Whether emails and phone numbers in new messages are replaced, as secrets are.
             attributes: For each attribute named, whether it holds "many" values, "one", or one that is "fixed".
+            vivid: How many messages, the most salient, are found by meaning alone. Keywords find the rest.
         """
         given = {"timezone": timezone, "aliases": aliases, "retention": retention, "redact_contacts": redact_contacts}
-        return writing.configure(self._journal, self._scope, settings.checked(given | {"attributes": attributes}))
+        changes = settings.checked(given | {"attributes": attributes, "vivid": vivid})
+        return writing.configure(self._journal, self._scope, changes)
 
     def add(
         self,
@@ -193,6 +198,19 @@ class Memory:
     def acknowledge(self, id: str) -> None:
         """Record that a follow-up was raised. It returns only if it is rescheduled."""
         self._runtime.brief_editing.acknowledge(self._scope, checks.name("id", id))
+
+    def dialogue(self, conversation: str) -> Dialogue:
+        """A conversation of any length, as a source of prompts that stay within a budget."""
+        runtime, name = self._runtime, checks.name("conversation", conversation)
+        return Dialogue(runtime.prompter, runtime.meter, runtime.worker.wake, self._scope, name)
+
+    def relay(self, history: Sequence[Any], *, conversation: str | None = None, app: str | None = None) -> Relay:
+        """Take the whole history that a chat client sends with each request, and store only what is new in it.
+
+        Its conversation is recognised, unless it is named. A branch that was edited away is deleted.
+        """
+        names = checks.optional_name("conversation", conversation), checks.optional_name("app", app)
+        return Relay(self._runtime.prompter, self._runtime.worker.wake, self._scope, history, *names)
 
     def pin(self, text: str, *, key: str | None = None) -> str:
         """Put text at the top of every brief, and return its id. It replaces the pin that has the same key."""

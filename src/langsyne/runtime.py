@@ -10,6 +10,9 @@ from langsyne.brief.noticing.writer import RemarkWriter
 from langsyne.brief.operations import BriefOperations
 from langsyne.brief.upkeep import Upkeep
 from langsyne.brief.views import Views
+from langsyne.dialogue.prompting import Prompter
+from langsyne.dialogue.resent.fingerprints import Fingerprints
+from langsyne.dialogue.summaries import Summaries
 from langsyne.facts.feature import Facts
 from langsyne.facts.operations import FactOperations
 from langsyne.facts.reading.local import LocalReader
@@ -18,12 +21,14 @@ from langsyne.facts.topics import Screen
 from langsyne.journal import checks, forgetting, retention
 from langsyne.journal.core import LEARN, Journal
 from langsyne.journal.following import Follower, Learning
+from langsyne.journal.live_chat import LiveChat
 from langsyne.journal.metering import Meter
 from langsyne.language.llm import LLM
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
 from langsyne.readings.job import LLMReading
 from langsyne.recall.recaller import Recaller
 from langsyne.search.feature import Search
+from langsyne.search.salience import Uses
 from langsyne.search.vectors import Vectoriser
 from langsyne.storage.jobs import Clock, JobKind, JobQueue
 from langsyne.storage.locations import open_database
@@ -49,7 +54,8 @@ class Runtime:
         search, facts = Search(), Facts(now)
         reader = LocalReader(self.encoder) if self.encoder else None
         self.journal = Journal(self.database, self.jobs, now, [search, facts])
-        self.recaller = Recaller(self.journal, search.indexes, facts.ledgers, self.encoder)
+        uses = Uses(self.database)
+        self.recaller = Recaller(self.journal, search.indexes, uses, facts.ledgers, self.encoder)
         self.facts = FactOperations(self.journal, facts.ledgers, reader)
         consolidator = Consolidator(self.journal, facts.ledgers, reader)
         views = Views(self.journal, consolidator)
@@ -57,21 +63,25 @@ class Runtime:
         self.journal.features.append(upkeep)
         self.briefs = BriefOperations(self.journal, views)
         self.brief_editing = BriefEditing(self.journal, consolidator, views)
+        summaries = Summaries(self.journal, facts.ledgers)
+        self.journal.features.extend([summaries, Fingerprints()])
+        self.prompter = Prompter(self.journal, self.briefs, self.recaller, summaries)
 
         kinds, preparations = [forgetting.purge_job(self.journal), retention.job(self.journal)], []
         screen = Screen(reader)
         if self.encoder and reader:
             followers: list[Follower] = [Vectoriser(self.encoder), ClaimWriter(reader), RemarkWriter(reader)]
             learning = Learning(self.journal, followers, screen)
-            kinds += [JobKind(LEARN, learning.step), upkeep.job]
+            kinds += [JobKind(LEARN, learning.step), upkeep.job, summaries.job]
             preparations.append(learning.notice_changes)
-        self.meter = Meter(self.journal, account, llm) if llm else None
+        self.live_chat = LiveChat(self.database)
+        self.meter = Meter(self.journal, account, llm, self.live_chat) if llm else None
         if self.meter:
             reading = LLMReading(self.journal, self.meter, facts.ledgers, views, screen)
             self.journal.features.append(reading)
             kinds.append(reading.job)
             preparations.append(reading.notice_backlog)
-        self.worker = Worker(self.jobs, kinds, preparations)
+        self.worker = Worker(self.jobs, kinds, preparations, [uses.write, self.live_chat.tell_others])
 
     def close(self) -> None:
         self.worker.stop()

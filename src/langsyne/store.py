@@ -10,7 +10,8 @@ from typing import Literal, Self
 from langsyne import limits
 from langsyne.aio import Awaitables
 from langsyne.errors import InvalidInput
-from langsyne.journal import assistants, census, checks, forgetting
+from langsyne.journal import access, assistants, census, checks, forgetting
+from langsyne.journal.access import Key
 from langsyne.journal.assistants import Assistant
 from langsyne.journal.memories import Scope
 from langsyne.journal.metering import Usage
@@ -124,6 +125,22 @@ class Store:
         """Delete a person's memories with every assistant. Returns how many messages they held."""
         return forgetting.erase(self._runtime.journal, census.of_person(self.account, person))
 
+    def create_key(self, *, person: str | None = None, assistant: str | None = None) -> str:
+        """A new key to this account for `langsyne serve`, bound to the person and assistant given.
+
+        Only its hash is stored, so it cannot be shown again.
+        """
+        return access.create(self._runtime.journal, self.account, person, assistant)
+
+    def list_keys(self, *, every_account: bool = False) -> list[Key]:
+        """The keys that are in force, newest first."""
+        which = access.of_account(None if every_account else self.account)
+        return list(access.by_digest(self._runtime.journal, *which).values())
+
+    def revoke_key(self, id: str) -> bool:
+        """End one of this account's keys, given by its id or whole. False if there is none."""
+        return access.revoke(self._runtime.journal, self.account, id)
+
     def settle(self, timeout: float | None = None) -> bool:
         """Do the background work that is due. False if time ran out or a job failed; `status` says why."""
         return self._runtime.worker.settle(of_memories(census.of_account(self.account)), checks.seconds(timeout))
@@ -164,3 +181,8 @@ class Store:
         """Work that is still queued stays so, for the next process."""
         atexit.unregister(self.close)
         self._runtime.close()
+
+
+def runtime_of(store: Store) -> Runtime:
+    """For the server, which acts for every account."""
+    return store._runtime

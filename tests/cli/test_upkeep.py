@@ -35,16 +35,21 @@ def test_a_backup_opens_elsewhere_with_the_printed_key(cli):
 
 def test_configure_changes_only_what_is_given(cli):
     cli("configure", *"--timezone Europe/Lisbon --alias Dana --alias D --retention 30 --redact-contacts".split())
-    assert (
-        cli("configure")[0] == "Time zone  Europe/Lisbon\nAliases    Dana, D\nRetention  30 days\nContacts   redacted\n"
-    )
-    changed = cli.json("configure", "--retention", "none", "--no-aliases", "--keep-contacts")
+    assert cli("configure")[0].splitlines() == [
+        "Time zone  Europe/Lisbon",
+        "Aliases    Dana, D",
+        "Retention  30 days",
+        "Contacts   redacted",
+        "Vivid      100,000 messages",
+    ]
+    changed = cli.json("configure", "--retention", "none", "--no-aliases", "--keep-contacts", "--vivid", "all")
     assert changed == {
         "timezone": "Europe/Lisbon",
         "aliases": [],
         "retention_days": None,
         "redact_contacts": False,
         "attributes": {},
+        "vivid": None,
     }
 
 

@@ -43,8 +43,8 @@ def test_openai_chat(store, memory):
     assert read(memory, history) == [
         ("system", "You are Pip"),
         ("user", "Look\nRain?"),
-        ("assistant", "", CALL),
-        ("tool", "Dry"),
+        ("assistant", "", CALL | {"id": "c"}),
+        ("tool", "Dry", {"answers": "c"}),
         ("assistant", "", CALL),
         ("tool", "Still dry"),
         ("assistant", "I cannot"),
@@ -66,8 +66,8 @@ def test_openai_responses(memory):
     assert read(memory, history) == [
         ("user", "Rain?"),
         ("assistant", ""),
-        ("assistant", "", CALL),
-        ("tool", "Dry"),
+        ("assistant", "", CALL | {"id": "c"}),
+        ("tool", "Dry", {"answers": "c"}),
         ("assistant", "No"),
     ]
 
@@ -82,7 +82,8 @@ def test_the_responses_apis_bookkeeping_does_not_spoil_a_history(memory):
         {"type": "shell_call_output", "call_id": "c", "output": [{"stdout": "Dry"}]},
         {"role": "user", "content": "Thanks"},
     ]
-    assert [turn for turn in read(memory, history) if turn[1]] == [("tool", '{"stdout": "Dry"}'), ("user", "Thanks")]
+    said = [turn[:2] for turn in read(memory, history) if turn[1]]
+    assert said == [("tool", '{"stdout": "Dry"}'), ("user", "Thanks")]
 
 
 def test_anthropic(memory):
@@ -97,10 +98,10 @@ def test_anthropic(memory):
     ]
     assert read(memory, history) == [
         ("user", "Rain?"),
-        ("assistant", "Checking", CALL),
-        ("tool", "Dry"),
-        ("user", "And tomorrow?", {"result": "Dry"}),
-        ("tool", ""),
+        ("assistant", "Checking", CALL | {"id": "t"}),
+        ("tool", "Dry", {"answers": "t"}),
+        ("user", "And tomorrow?", {"result": "Dry", "answers": "t"}),
+        ("tool", "", {"answers": "t"}),
     ]
 
 

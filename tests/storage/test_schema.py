@@ -18,7 +18,7 @@ from langsyne.journal.core import TABLES
 from langsyne.storage import migrations, schema
 from langsyne.storage.locations import open_database
 
-OF_AN_ACCOUNT = (schema.assistants, schema.llm_usage)
+OF_AN_ACCOUNT = (schema.assistants, schema.llm_usage, schema.access_keys)
 
 
 @pytest.fixture

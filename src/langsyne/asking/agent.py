@@ -107,8 +107,7 @@ class _Inquiry:
         return Answer(status, text, evidence, None, self.searches, seen, self.calls, self.tokens)
 
     def _may_be_shown(self, excerpt: Evidence) -> bool:
-        topics = self.history.withheld
-        if topics.touch(excerpt.text) or any(fact.attribute in topics.attributes for fact in excerpt.facts):
+        if self.history.withheld.touch_evidence(excerpt.text, excerpt.facts):
             self.withheld.add(excerpt.message_id)  # it comes without its facts when its conversation is read
         return excerpt.message_id not in self.withheld
 

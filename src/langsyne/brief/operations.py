@@ -26,6 +26,11 @@ class BriefOperations:
         self._views = views
 
     def brief(self, scope: Scope, now: datetime | None, budget: int) -> Brief:
+        brief, _ = self.with_basis(scope, now, budget)
+        return Brief(*(copy(getattr(brief, each.name)) for each in fields(Brief)))  # its lists are the caller's
+
+    def with_basis(self, scope: Scope, now: datetime | None, budget: int) -> tuple[Brief, object]:
+        """While the basis stays the same, an earlier brief differs only by what has been learned since."""
         view = self._views.current(scope, now)
         lent_scope = assistants.lent(view.assistant, scope)
         lent = lent_scope and self._views.current(lent_scope, now)
@@ -33,7 +38,7 @@ class BriefOperations:
         if latest is None or latest[0] != key:
             digest = view.digest._replace(items=[*view.digest.items, *_borrowed(view, lent)]) if lent else view.digest
             latest = view.latest = key, compose(view.pins, digest, view.stretches, view.today, budget)
-        return Brief(*(copy(getattr(latest[1], each.name)) for each in fields(Brief)))  # its lists are the caller's
+        return latest[1], (view.basis, lent and lent.basis)
 
     def follow_ups(self, scope: Scope, now: datetime | None) -> list[FollowUp]:
         view = self._views.current(scope, now)

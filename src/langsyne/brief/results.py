@@ -5,6 +5,8 @@ from datetime import date, datetime
 
 from langsyne.journal.pins import Pin
 
+NO_ROOM = "the budget had no room for it"
+
 
 @dataclass(frozen=True, slots=True)
 class ProfileItem:
@@ -46,6 +48,11 @@ class LeftOut:
     text: str
     reason: str
     sources: tuple[str, ...]
+
+    @property
+    def lacks_room(self) -> bool:
+        """Whether a larger budget would have held it."""
+        return self.reason == NO_ROOM
 
 
 @dataclass(frozen=True, slots=True)

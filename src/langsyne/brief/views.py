@@ -33,6 +33,8 @@ class View:
     digest: Digest = field(default_factory=Digest)
     stretches: list[Stretch] = field(default_factory=list)
     """Oldest first."""
+    basis: object = None
+    """All that it depends on, besides what has been learned."""
     key: object = None
     latest: tuple[object, Brief] | None = None
     """The last brief made from it, and with what."""
@@ -56,6 +58,7 @@ class Views:
             basis, stored = basis_of(memory, assistant), connection.execute(_STAMP, {"memory_id": memory.id}).first()
             stamp = stored.stamp if stored and stored.basis == basis else None
             view.pins = pins.of_memory(connection, memory.id)
+            view.basis = memory.id, basis, view.today, assistant, view.pins
             view.key = stamp or (basis, mark_of(connection, memory.id, FOLLOWER)), view.today, assistant, view.pins
             if (cached := self._cache.get(memory.id)) and cached.key == view.key:
                 return cached

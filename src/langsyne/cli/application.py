@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from langsyne.cli import output
-from langsyne.cli.commands import COMMANDS
+from langsyne.cli.commands import COMMANDS, GROUPS
 from langsyne.cli.exits import Exit, Failure
 from langsyne.cli.invocation import Invocation
 from langsyne.errors import LangsyneError
@@ -49,6 +49,10 @@ def build() -> typer.Typer:
     application.callback()(_with_common_options(_root))
     for name, function in COMMANDS.items():
         application.command(name)(_with_common_options(function))
+    for group, (help_, commands) in GROUPS.items():
+        application.add_typer(inner := typer.Typer(no_args_is_help=True, rich_markup_mode=None), name=group, help=help_)
+        for name, function in commands.items():
+            inner.command(name)(_with_common_options(function))
     return application
 
 
@@ -75,7 +79,7 @@ def _with_common_options(function: Callable[..., None]) -> Callable[..., None]:
         given = {name: arguments.pop(name) for name in _COMMON}
         common |= {name: value for name, value in given.items() if value not in (None, False)}
         with _errors_as_exit_codes():
-            function(Invocation(**common), **arguments)
+            function(Invocation(**common, given=frozenset(common)), **arguments)
 
     _, *own = inspect.signature(function).parameters.values()
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (_CONTEXT, *own, *_COMMON.values())]

@@ -33,6 +33,11 @@ class Invocation:
     assistant: str = "default"
     account: str = "default"
     json: bool = False
+    given: frozenset[str] = frozenset()
+    """The options that were not left to their defaults."""
+
+    def chosen(self, option: str) -> str | None:
+        return str(getattr(self, option)) if option in self.given else None
 
     def open(self, needs: Needs, *, encoder: bool = True, llm: "LLM | None" = None, worker: bool = False) -> "Store":
         """With `encoder=False`, settling neither downloads a model nor works through a backlog of encoding.

@@ -36,6 +36,11 @@ def line(text: str) -> None:
         print(safe(text))
 
 
+def piece(text: str) -> None:
+    """Part of a reply, shown at once and with its own line breaks."""
+    print("\n".join(map(safe, text.replace("\r", "").split("\n"))), end="", flush=True)
+
+
 def notice(text: str) -> None:
     print(safe(text), file=sys.stderr, flush=True)
 

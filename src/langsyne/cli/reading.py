@@ -13,12 +13,17 @@ from langsyne.journal.core import READ
 from langsyne.journal.metering import Usage
 
 if TYPE_CHECKING:
-    from langsyne import Memory, Store
+    from langsyne import LLM, Memory, Store
     from langsyne.storage.jobs import Job
     from langsyne.store import StoreStatus
 
 HOW_TO_SET = "set LANGSYNE_LLM to provider:model, such as ollama:llama3.2"
 _SECONDS_BETWEEN_LINES = 15.0
+
+
+def announce(store: "Store", llm: "LLM | None") -> None:
+    if llm:
+        output.notice(f"The LLM {llm.model} reads the finished conversations of the account {store.account!r}.")
 
 
 def leave_to_worker(invocation: Invocation) -> None:

@@ -26,11 +26,11 @@ A `TIME` is ISO 8601: `2026-03-14`, `2026-03-14T09:30` or `2026-03-14T09:30+01:0
 is in the person's time zone (`configure --timezone`), or in UTC until that is set. Until then, the
 current time carries this machine's offset.
 
-`add`, `import`, `pin`, `worker`, and a `configure` or `assistant` that changes something, make the
-store if it is new. The others refuse a folder that holds no store, so a typing mistake does not look
+`add`, `import`, `pin`, `chat`, `worker`, `serve`, `keys create`, and a `configure` or `assistant` that
+changes something, make the store if it is new. The others refuse a folder that holds no store, so a typing mistake does not look
 like an empty memory. Those that only read a memory accept an empty folder and the default location.
 
-Only `ask`, `end` and `worker` call the LLM. The others work the same when it is down.
+Only `ask`, `chat`, `end`, `serve` and `worker` call the LLM. The others work the same when it is down.
 
 ## Environment
 
@@ -44,6 +44,7 @@ Only `ask`, `end` and `worker` call the LLM. The others work the same when it is
 | `LANGSYNE_LLM_KEY` | Its API key. |
 | `LANGSYNE_LLM_CONTEXT` | Its context window, in tokens. |
 | `LANGSYNE_LLM_DAILY_CALLS`, `LANGSYNE_LLM_DAILY_TOKENS` | An account's caps for each day in UTC. |
+| `LANGSYNE_UPSTREAM`, `LANGSYNE_UPSTREAM_KEY` | The model server behind `serve`, and its API key. |
 | `NO_COLOR` | Switches colours off. |
 """
 
@@ -59,10 +60,17 @@ def _lines(root: Any) -> Iterator[str]:
     yield from ("", "## Common options", "", "All but `--version` work before and after the subcommand.", "")
     yield from _table(root.params)
     common = {parameter.name for parameter in root.params}
-    for name, command in root.commands.items():
+    for name, command in _commands(root):
         yield from (f"## {name}", "", inspect.cleandoc(command.help), "")
         if own := [parameter for parameter in command.params if parameter.name not in common]:
             yield from _table(own)
+
+
+def _commands(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, command in group.commands.items():
+        yield prefix + name, command
+        if hasattr(command, "commands"):
+            yield from _commands(command, f"{prefix}{name} ")
 
 
 def _table(parameters: Iterable[Any]) -> Iterator[str]:

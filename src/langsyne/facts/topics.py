@@ -1,7 +1,7 @@
 """Keeping an assistant from learning the topics that it was told not to. When in doubt, a sentence is withheld."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 
 from langsyne.facts.claims import Claim
 from langsyne.facts.reading.local import LocalReader
+from langsyne.facts.results import Fact
 from langsyne.journal.following import Encode
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import MESSAGE_TOKENS, PASSAGE_TOKENS, Vectors
@@ -71,6 +72,9 @@ class Topics:
     def touch(self, text: str) -> bool:
         said = set(terms(text)) if self._terms else set()
         return any(own <= said for own in self._terms) or any(words.search(text) for words in self._words)
+
+    def touch_evidence(self, text: str, facts: Iterable[Fact]) -> bool:
+        return self.touch(text) or any(fact.attribute in self.attributes for fact in facts)
 
     def touch_claim(self, claim: Claim) -> bool:
         return claim.attribute in self.attributes

@@ -4,7 +4,7 @@ from sqlalchemy import ColumnElement, Connection, and_, case, func, select
 
 from langsyne import limits
 from langsyne.journal import checks
-from langsyne.journal.core import READ
+from langsyne.journal.core import READ, SUMMARISE
 from langsyne.journal.memories import Scope
 from langsyne.storage.schema import memories, messages, progress, store_settings
 
@@ -33,7 +33,7 @@ def count_memories(connection: Connection, which: ColumnElement[bool]) -> int:
 def count_messages(connection: Connection, which: ColumnElement[bool]) -> tuple[int, int]:
     """How many there are, and how many of them the encoder has yet to read."""
     current = select(store_settings.c.value).where(store_settings.c.name == progress.c.follower).scalar_subquery()
-    own = and_(progress.c.memory_id == memories.c.id, progress.c.follower != READ)
+    own = and_(progress.c.memory_id == memories.c.id, progress.c.follower.not_in((READ, SUMMARISE)))
     through = (
         select(func.coalesce(func.min(case((progress.c.version == current, progress.c.through), else_=0)), 0))
         .where(own)

@@ -16,12 +16,13 @@ from langsyne.storage.jobs import Clock, JobQueue
 Record = dict[str, Any]
 
 TABLES = (
-    *(schema.assistants, schema.llm_usage, schema.memories, schema.messages, schema.directives, schema.pins),
+    *(schema.assistants, schema.llm_usage, schema.access_keys),
+    *(schema.memories, schema.messages, schema.directives, schema.pins),
     *(schema.readings, schema.reading_parts, schema.tombstones, schema.progress, schema.audit, schema.audited),
 )
 
-# The jobs that follow the journal. The local models learn; the brief is then consolidated; an LLM may read too.
-LEARN, CONSOLIDATE, READ = "learn", "consolidate", "read"
+# The jobs that follow the journal. The local models learn; the brief and the summaries follow; an LLM may read too.
+LEARN, CONSOLIDATE, SUMMARISE, READ = "learn", "consolidate", "summarise", "read"
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,8 @@ from sqlalchemy import Connection, Table, bindparam, func, select
 
 from langsyne.errors import EncoderUnavailable
 from langsyne.journal import assistants, memories
-from langsyne.journal.core import CONSOLIDATE, LEARN, Journal
+from langsyne.journal.core import CONSOLIDATE, LEARN, SUMMARISE, Journal
+from langsyne.journal.live_chat import CHATTING_UNTIL
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import Encoder, Passage
@@ -183,6 +184,7 @@ class Learning:
                 return
             if through >= last_seq(connection, memory_id):  # consolidating costs more as a memory grows, so it waits
                 self._journal.jobs.request(connection, memory_id, CONSOLIDATE, pause=min(memory.head / 2_000, 60))
+                self._journal.jobs.request(connection, memory_id, SUMMARISE)
             for stint in stints:
                 if not stint.rows or stint.position(connection, memory_id) != stint.after:
                     continue
@@ -205,4 +207,5 @@ def _insert_unforgotten(connection: Connection, memory_id: int, stint: _Stint) -
 
 
 def _versions(connection: Connection) -> dict[str, str]:
-    return {row.name: row.value for row in connection.execute(select(store_settings))}
+    adopted = select(store_settings).where(store_settings.c.name != CHATTING_UNTIL)
+    return {row.name: row.value for row in connection.execute(adopted)}

@@ -34,7 +34,10 @@ class Message:
     app: str | None
     metadata: dict[str, Any]
     tools: list[Any]
-    """The tool calls that it made, and any tool results that came beside a person's words."""
+    """The calls that it made (`name`, `arguments`, `id`), and those that it `answers`.
+
+    A `result` that came beside a person's words is here too.
+    """
 
     @property
     def times_named(self) -> list[TimePhrase]:
@@ -74,6 +77,11 @@ def by_seq(connection: Connection, memory: MemoryRow, seqs: Sequence[int]) -> di
         for chunk in in_chunks(seqs)
         for row in connection.execute(_BY_SEQ, {"memory_id": memory.id, "seqs": chunk})
     }
+
+
+def seqs_of(connection: Connection, memory: MemoryRow, ids: Sequence[str]) -> list[int]:
+    own = select(messages.c.seq).where(messages.c.memory_id == memory.id)
+    return [seq for chunk in in_chunks(ids) for seq in connection.scalars(own.where(messages.c.id.in_(chunk)))]
 
 
 def in_order(connection: Connection, memory: MemoryRow, *conditions: ColumnElement[bool]) -> list[Message]:

@@ -1,16 +1,22 @@
 """Every request to the LLM goes through here, to be counted and held to its account's daily caps."""
 
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC
+from typing import Any
 
 from sqlalchemy import select
 
-from langsyne.errors import LLMUnavailable
+from langsyne.errors import LLMUnavailable, UnreadableReply
 from langsyne.journal.core import Journal
-from langsyne.language.llm import LLM, Reply, complete
+from langsyne.journal.live_chat import LiveChat
+from langsyne.language.llm import LLM, Reply, complete, stream
+from langsyne.language.sentences import count_tokens
 from langsyne.storage.schema import llm_usage
 
 _COUNTS = ("calls", "input_tokens", "output_tokens")
+_SHORTEST_REPLY, _LONGEST_REPLY = 256, 4_096  # tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +27,9 @@ class Usage:
 
 
 class Meter:
-    def __init__(self, journal: Journal, account: str, llm: LLM) -> None:
+    def __init__(self, journal: Journal, account: str, llm: LLM, live_chat: LiveChat) -> None:
         self._journal = journal
+        self._live_chat = live_chat
         self.account = account
         self.llm = llm
 
@@ -38,15 +45,40 @@ class Meter:
             if cap is not None and spent >= cap:
                 raise LLMUnavailable(f"the daily cap of {cap:,} {unit} is reached; it resets at midnight UTC")
 
-    def complete(self, system: str, user: str, *, max_tokens: int) -> Reply:
+    def wait_for_quiet(self) -> None:
+        """Before a background request. A hosted provider has room for both."""
+        if self.llm.url:
+            self._live_chat.wait()
+
+    def complete(self, system: str, user: str, *, max_tokens: int, in_background: bool = False) -> Reply:
+        """A background request raises `GaveWay` if a chat begins meanwhile."""
         self.require_allowance()
-        reply = complete(self.llm, system, user, max_tokens=max_tokens, as_json=True)
-        counts = dict(zip(_COUNTS, (1, reply.input_tokens, reply.output_tokens), strict=True))
+        gives_way = self._live_chat.comes_first if in_background and self.llm.url else None
+        reply = complete(self.llm, system, user, max_tokens=max_tokens, as_json=True, gives_way=gives_way)
+        self._count(reply.input_tokens, reply.output_tokens)
+        return reply
+
+    def stream(self, messages: Sequence[Mapping[str, Any]], tokens: int) -> Generator[str, None, None]:
+        """A live chat's reply, whose tokens are estimated. It gets what the prompt leaves of the model's window."""
+        self.require_allowance()
+        room, said = min(max(self.llm.window - tokens, _SHORTEST_REPLY), _LONGEST_REPLY), ""
+        try:
+            with self._live_chat.going_on(), closing(stream(self.llm, messages, max_tokens=room)) as pieces:
+                for piece in pieces:
+                    said += piece
+                    yield piece
+        finally:
+            if said:
+                self._count(tokens, count_tokens(said))
+        if not said:
+            raise UnreadableReply("the LLM's reply was empty, or nothing but reasoning")
+
+    def _count(self, input_tokens: int, output_tokens: int) -> None:
+        counts = dict(zip(_COUNTS, (1, input_tokens, output_tokens), strict=True))
         insert = self._journal.database.upsert(llm_usage).values(self._key() | counts)
         sums = {name: llm_usage.c[name] + count for name, count in counts.items()}
         with self._journal.database.write() as connection:
             connection.execute(insert.on_conflict_do_update(index_elements=list(llm_usage.primary_key), set_=sums))
-        return reply
 
     def _key(self) -> dict[str, object]:
         return {"account": self.account, "day": self._journal.clock().astimezone(UTC).toordinal()}

@@ -11,6 +11,7 @@ from langsyne import limits
 from langsyne.errors import InvalidInput
 from langsyne.journal import checks
 
+VIVID = 100_000  # messages; below this, scanning every vector is too small a part of a recall to save
 _LONGEST_RETENTION_DAYS = 365_000
 
 
@@ -33,6 +34,7 @@ class Settings:
     retention: timedelta | None = None
     redact_contacts: bool = False
     attributes: dict[str, str] = field(default_factory=dict)
+    vivid: int | None = VIVID
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -43,6 +45,7 @@ class Settings:
             retention=None if days is None else timedelta(days=days),
             redact_contacts=stored.get("redact_contacts", False),
             attributes=stored.get("attributes", {}),
+            vivid=stored.get("vivid", VIVID),
         )
 
     @property
@@ -110,4 +113,5 @@ _CHECKS: dict[str, Callable[[object], Any]] = {
     "retention": _retention,
     "redact_contacts": lambda value: checks.flag("redact_contacts", value),
     "attributes": _attributes,
+    "vivid": lambda value: None if value is None else checks.count("vivid", value),
 }

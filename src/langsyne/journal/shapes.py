@@ -50,8 +50,7 @@ class Draft:
     recorded_at: datetime | None = None  # set only when an export is restored
 
 
-def drafts(messages: Messages, **shared: object) -> list[Draft]:
-    """`shared` holds the conversation, at, app and metadata of the messages that name none."""
+def listed(messages: Messages) -> list[Any]:
     if isinstance(messages, str) and not messages.strip():
         raise InvalidInput("the message is empty")
     if isinstance(messages, str | Mapping) or hasattr(messages, "model_dump"):
@@ -61,6 +60,12 @@ def drafts(messages: Messages, **shared: object) -> list[Draft]:
     items = list(islice(messages, limits.BATCH_MESSAGES + 1))
     if len(items) > limits.BATCH_MESSAGES:
         raise LimitExceeded(f"the batch has more messages than the limit of {limits.BATCH_MESSAGES:,}")
+    return items
+
+
+def drafts(messages: Messages, **shared: object) -> list[Draft]:
+    """`shared` holds the conversation, at, app and metadata of the messages that name none."""
+    items = listed(messages)
     shared["metadata"] = checks.metadata("metadata", shared.get("metadata"))
     read, size = [], 0
     for number, item in enumerate(items, 1):
@@ -74,7 +79,7 @@ def drafts(messages: Messages, **shared: object) -> list[Draft]:
 
 
 def draft(item: object, shared: Mapping[str, Any]) -> Draft:
-    message = _as_message({"role": "user", "content": item} if isinstance(item, str) else _as_dict(item))
+    message = _as_message({"role": "user", "content": item} if isinstance(item, str) else as_dict(item))
 
     def own_or_shared(key: str) -> object:
         return shared.get(key) if message.get(key) is None else message[key]
@@ -83,11 +88,13 @@ def draft(item: object, shared: Mapping[str, Any]) -> Draft:
     content = message.get("content")
     said, calls, results = _split(_as_parts(content) if role == "tool" else content)
     said = said or _spoken_instead(message)
-    calls += [_call(call) for call in _listed(message.get("tool_calls") or message.get("function_call"))]
+    calls += [_call(call) for call in _as_list(message.get("tool_calls") or message.get("function_call"))]
     if role == "user" and results and not said:
-        role, said, results = "tool", "\n".join(results), []
+        role, said = "tool", "\n".join(result.pop("result") for result in results)
+    elif role == "tool":
+        results.append(_id_as("answers", message.get("tool_call_id") or message.get("call_id")))
     limits.enforce("the message", len(said), limits.MESSAGE_CHARACTERS)
-    tools = checks.json_data("the tool data", [*calls, *({"result": result} for result in results)])
+    tools = checks.json_data("the tool data", [*calls, *filter(None, results)])
     metadata = shared.get("metadata", {}) | checks.metadata("metadata", message.get("metadata"))
     limits.enforce("metadata", checks.json_size(metadata), limits.METADATA_CHARACTERS)
     return Draft(
@@ -104,7 +111,7 @@ def draft(item: object, shared: Mapping[str, Any]) -> Draft:
     )
 
 
-def _as_dict(item: object) -> Mapping[str, Any]:
+def as_dict(item: object) -> Mapping[str, Any]:
     if hasattr(item, "model_dump"):
         fields = item.model_dump(exclude_none=True)
         item = {"content": None, **fields} if "role" in fields else fields
@@ -144,19 +151,19 @@ def _as_parts(output: object) -> list[Any]:
         json.dumps(checks.json_data("a tool's output", item), ensure_ascii=False)
         if isinstance(item, Mapping) and "type" not in item and not isinstance(item.get("text"), str)
         else item
-        for item in _listed(output)
+        for item in _as_list(output)
     ]
 
 
-def _split(content: object, depth: int = 0) -> tuple[str, list[Any], list[str]]:
+def _split(content: object, depth: int = 0) -> tuple[str, list[Any], list[dict[str, str]]]:
     """What was said, the tools called, and what tools returned."""
     if depth > limits.NESTING:
         raise LimitExceeded(f"content is nested too deeply; the limit is {limits.NESTING} levels")
     if not (content is None or isinstance(content, str | Mapping | list | tuple)):
         raise InvalidInput(f"content must be text or a list of parts, not {type(content).__name__}")
     said, calls, results = [], [], []
-    for item in _listed(content):
-        part = {"text": item} if isinstance(item, str) else _as_dict(item)
+    for item in _as_list(content):
+        part = {"text": item} if isinstance(item, str) else as_dict(item)
         kind = str(part.get("type", "text"))
         if kind in _TEXT_PARTS or kind == "refusal":
             text = part.get("refusal" if kind == "refusal" else "text")
@@ -166,7 +173,8 @@ def _split(content: object, depth: int = 0) -> tuple[str, list[Any], list[str]]:
         elif kind.endswith("tool_use"):
             calls.append(_call(part))
         elif kind == "tool_result":
-            results.append(_split(part.get("content"), depth + 1)[0])
+            result = _split(part.get("content"), depth + 1)[0]
+            results.append({"result": result} | _id_as("answers", part.get("tool_use_id")))
     return "\n".join(said), calls, results
 
 
@@ -178,17 +186,22 @@ def _spoken_instead(message: Mapping[str, Any]) -> str:
 
 
 def _call(item: object) -> dict[str, Any]:
-    call = _as_dict(item)
-    call = _as_dict(call.get("function") or call.get("custom") or call)
+    call = as_dict(item)
+    id_ = _id_as("id", call.get("call_id") or call.get("id"))
+    call = as_dict(call.get("function") or call.get("custom") or call)
     arguments = call.get("arguments", call.get("input", call.get("args")))
     if isinstance(arguments, str):
         limits.enforce("a tool call", len(arguments), limits.MESSAGE_CHARACTERS)
         with suppress(ValueError, RecursionError):  # models do write broken JSON; it is kept as text
             arguments = checks.json_data("a tool call", json.loads(arguments), depth=2)  # as it will be stored
-    return {"name": call.get("name") or call.get("type"), "arguments": arguments}
+    return {"name": call.get("name") or call.get("type"), "arguments": arguments} | id_
 
 
-def _listed(value: object) -> list[Any]:
+def _id_as(key: str, id_: object) -> dict[str, str]:
+    return {key: id_} if isinstance(id_, str) and id_ else {}
+
+
+def _as_list(value: object) -> list[Any]:
     if value is None:
         return []
     return list(value) if isinstance(value, list | tuple) else [value]

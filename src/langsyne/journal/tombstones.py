@@ -1,7 +1,8 @@
 """Keyed hashes that keep a forgotten message from being added again.
 
 A message is recognised by its id, by its words and time, or, when it comes with no time, by its
-words and conversation. The same words said on another day are a new message.
+words and conversation. The same words said on another day are a new message. A resent history has neither ids nor
+times, so there the words alone decide.
 """
 
 import hmac
@@ -9,6 +10,7 @@ import json
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from sqlalchemy import Connection, select
 
@@ -21,6 +23,9 @@ from langsyne.storage.schema import to_micros, tombstones
 
 KEY_BYTES = 32
 DIGEST_BYTES = 16
+
+_Mark = tuple[object, ...]
+_T = TypeVar("_T")
 
 
 def keys_of(memory: MemoryRow) -> list[bytes]:
@@ -37,7 +42,7 @@ def bury(database: Database, connection: Connection, memory: MemoryRow, forgotte
         # Contacts may be redacted by the time that it is sent again.
         for text in {message.text, scrub(message.text, contacts=True)}
         for dated in (True, False)
-        for mark in _marks(replace(message, text=text), dated)
+        for mark in (*_marks(replace(message, text=text), dated), _words_mark(message.role, text))
     }
     store(database, connection, memory, [key], digests)
 
@@ -52,20 +57,34 @@ def store(
 
 def buried(connection: Connection, memory: MemoryRow, arrivals: Sequence[tuple[Message, bool]]) -> set[str]:
     """The ids of the forgotten among these messages, each given with whether its sender dated it."""
-    ids: dict[bytes, list[str]] = {}
-    for key in keys_of(memory):
-        for message, dated in arrivals:
-            for mark in _marks(message, dated):
-                ids.setdefault(_digest(key, mark), []).append(message.id)
-    found: set[str] = set()
-    for chunk in in_chunks(list(ids)):
+    marked = ((message.id, mark) for message, dated in arrivals for mark in _marks(message, dated))
+    return _found(connection, memory, marked)
+
+
+def buried_words(connection: Connection, memory: MemoryRow, said: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Of these roles and texts, those that were forgotten, wherever and whenever they had been said."""
+    return _found(connection, memory, (((role, text), _words_mark(role, text)) for role, text in said if text))
+
+
+def _found(connection: Connection, memory: MemoryRow, marked: Iterable[tuple[_T, _Mark]]) -> set[_T]:
+    owners: dict[bytes, list[_T]] = {}
+    keys = keys_of(memory)
+    for owner, mark in marked if keys else ():
+        for key in keys:
+            owners.setdefault(_digest(key, mark), []).append(owner)
+    found: set[_T] = set()
+    for chunk in in_chunks(list(owners)):
         query = select(tombstones.c.digest).where(tombstones.c.memory_id == memory.id, tombstones.c.digest.in_(chunk))
-        found.update(*(ids[digest] for digest in connection.scalars(query)))
+        found.update(*(owners[digest] for digest in connection.scalars(query)))
     return found
 
 
-def _marks(message: Message, dated: bool) -> list[tuple[object, ...]]:
-    marks: list[tuple[object, ...]] = [("id", message.id)]
+def _words_mark(role: str, text: str) -> _Mark:
+    return "words", role, text.strip()
+
+
+def _marks(message: Message, dated: bool) -> list[_Mark]:
+    marks: list[_Mark] = [("id", message.id)]
     words = (message.role, message.name, message.text)
     if message.text and dated:
         marks.append(("at", to_micros(message.at), *words))
@@ -74,5 +93,5 @@ def _marks(message: Message, dated: bool) -> list[tuple[object, ...]]:
     return marks
 
 
-def _digest(key: bytes, mark: tuple[object, ...]) -> bytes:
+def _digest(key: bytes, mark: _Mark) -> bytes:
     return hmac.digest(key, json.dumps(mark).encode(), "sha256")[:DIGEST_BYTES]

@@ -42,27 +42,39 @@ def add(
 ) -> Added:
     if not drafts:
         return Added([], 0)
-    now = journal.clock()
-    drafts = [_scrubbed(draft, contacts=False) for draft in drafts]  # the slow part, so outside the lock
+    drafts = [scrubbed(draft, contacts=False) for draft in drafts]  # the slow part, so outside the lock
     with journal.database.write() as connection:
-        memory = memories.reserve(journal.database, connection, scope, len(drafts))
-        repeats: Counter[str] = Counter()
-        arrivals = [(draft, _finish(draft, memory.settings, now, repeats)) for draft in drafts]
-        arrivals = _with_spare_ids(connection, memory, arrivals)
-        entries = _admit(journal, connection, memory, arrivals, replace)
-        if entries:
-            connection.execute(_INSERT, [_row(memory, entry) for entry in entries])
-            _derive(journal, connection, memory, entries)
-            if memory.settings.retention:
-                retention.schedule(journal, connection, memory)
-        directives.record(journal.database, connection, memory, given)
+        return add_scrubbed(journal, connection, scope, drafts, replace=replace, given=given)
+
+
+def add_scrubbed(
+    journal: Journal,
+    connection: Connection,
+    scope: Scope,
+    drafts: Sequence[Draft],
+    *,
+    replace: bool = False,
+    given: Sequence[Directive] = (),
+) -> Added:
+    now = journal.clock()
+    memory = memories.reserve(journal.database, connection, scope, len(drafts))
+    repeats: Counter[str] = Counter()
+    arrivals = [(draft, _finish(draft, memory.settings, now, repeats)) for draft in drafts]
+    arrivals = _with_spare_ids(connection, memory, arrivals)
+    entries = _admit(journal, connection, memory, arrivals, replace)
+    if entries:
+        connection.execute(_INSERT, [_row(memory, entry) for entry in entries])
+        _derive(journal, connection, memory, entries)
+        if memory.settings.retention:
+            retention.schedule(journal, connection, memory)
+    directives.record(journal.database, connection, memory, given)
     return Added([message.id for _, message in arrivals], len(entries))
 
 
 def correction(text: str, settings: Settings, now: datetime) -> tuple[Draft, Message]:
     """A note to add, and the message that it will become, so that a directive can point into it."""
     draft = Draft("note", text, id=secrets.token_hex(10), name="correction")
-    return draft, _finish(_scrubbed(draft, contacts=False), settings, now, Counter())
+    return draft, _finish(scrubbed(draft, contacts=False), settings, now, Counter())
 
 
 def configure(journal: Journal, scope: Scope, changes: Mapping[str, Any], *, overwrite: bool = True) -> Settings:
@@ -108,7 +120,7 @@ def _derive(journal: Journal, connection: Connection, memory: MemoryRow, entries
     journal.jobs.request(connection, memory.id, LEARN)
 
 
-def _scrubbed(draft: Draft, *, contacts: bool) -> Draft:
+def scrubbed(draft: Draft, *, contacts: bool) -> Draft:
     return with_fields(
         draft,
         text=scrub(draft.text, contacts=contacts),
@@ -119,7 +131,7 @@ def _scrubbed(draft: Draft, *, contacts: bool) -> Draft:
 
 def _finish(draft: Draft, settings: Settings, now: datetime, repeats: Counter[str]) -> Message:
     if settings.redact_contacts:
-        draft = _scrubbed(draft, contacts=True)
+        draft = scrubbed(draft, contacts=True)
     at = settings.localise(draft.at) if draft.at else settings.local_now(now)
     return Message(
         id=draft.id or (_content_id(draft, at, repeats) if draft.at else secrets.token_hex(10)),

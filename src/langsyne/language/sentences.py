@@ -8,7 +8,8 @@ Span = tuple[int, int]
 
 _BOUNDARY = re.compile(r"""[.!?…]++["'”’)\]]*+(?=\s|$)|[。！？]++|(?=\n)""")
 _ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|St|Mt|Prof|Jr|Sr|vs|e\.g|i\.e|[A-HJ-Z])$")
-_PIECE = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[0-9]{1,2}|\s{2,8}|[^ ]")
+_PIECE = re.compile(r" ?[a-z]{1,6}|\s{2,8}| ?(?:[A-Z](?:[a-z]{1,6}|[A-Z]?)|[0-9]{1,2}|[^ ])")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")  # each costs one token less than it has bytes
 
 
 def sentences(text: str) -> Iterator[Span]:
@@ -40,18 +41,20 @@ def overlap(one: Span, other: Span) -> bool:
 
 def count_tokens(text: str) -> int:
     """An estimate that errs high, since exact counts need each model's own vocabulary."""
-    return max(sum(map(_cost, _PIECE.findall(text))), -(-len(text) // 4))
+    pieces = _PIECE.findall(text)
+    beyond_ascii = (
+        0 if text.isascii() else sum(len(each.encode(errors="surrogatepass")) - 2 for each in _NOT_ASCII.findall(text))
+    )
+    return max(len(pieces) + beyond_ascii, -(-len(text) // 4))
 
 
-def fitting(text: str, tokens: int, as_sent: Callable[[str], str] = str) -> int:
+def fitting(
+    text: str, tokens: int, as_sent: Callable[[str], str] = str, count: Callable[[str], int] = count_tokens
+) -> int:
     """How many of its first characters fit, ending with a sentence where that loses little."""
     longest = min(len(text), 8 * max(tokens, 0))
-    length = bisect_right(range(longest + 1), tokens, key=lambda n: count_tokens(as_sent(text[:n]))) - 1
+    length = bisect_right(range(longest + 1), tokens, key=lambda n: count(as_sent(text[:n]))) - 1
     if length == len(text):
         return length
     ends = [end for _, end in sentences(text[: length + 1]) if length // 2 < end <= length]
     return max(ends, default=max(length, 0))
-
-
-def _cost(piece: str) -> int:
-    return 1 if piece.isascii() else len(piece.encode()) - 1

@@ -22,7 +22,7 @@ from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.metering import Meter
 from langsyne.journal.readings import Part, Reading
-from langsyne.language.llm import json_object
+from langsyne.language.llm import GaveWay, json_object
 from langsyne.readings import backlog, checking, prompting, showing
 from langsyne.readings.checking import Checked
 from langsyne.readings.prompting import Prompt
@@ -100,12 +100,15 @@ class LLMReading:
             self._setbacks.pop(memory_id, None)
             return AT_ONCE if waiting.goes_on else waiting.next_idle
         self._meter.require_allowance()  # a cap is no conversation's fault
+        self._meter.wait_for_quiet()
         setbacks = self._setbacks[memory_id]
         seqs = min(waiting.over, key=setbacks.of)
         if (prompt := self._prompt(memory, assistant, seqs, share=0.5 ** min(setbacks.of(seqs), 3))) is None:
             return AT_ONCE
         try:
             checked = Checked() if prompt.is_blank else self._read(prompt, assistant)
+        except GaveWay:
+            return AT_ONCE
         except LLMUnavailable as error:
             (setbacks.unreadable if isinstance(error, UnreadableReply) else setbacks.failed)[seqs[0]] += 1
             raise
@@ -114,7 +117,8 @@ class LLMReading:
         return AT_ONCE
 
     def _read(self, prompt: Prompt, assistant: Assistant) -> Checked:
-        reply = self._meter.complete(prompting.INSTRUCTIONS, prompt.text, max_tokens=prompt.reply_tokens)
+        system, room = prompting.INSTRUCTIONS, prompt.reply_tokens
+        reply = self._meter.complete(system, prompt.text, max_tokens=room, in_background=True)
         return checking.check(json_object(reply, prompting.KEYS), prompt, topics(assistant.never_learn))
 
     def _prompt(self, read: MemoryRow, assistant: Assistant, seqs: Sequence[int], share: float) -> Prompt | None:

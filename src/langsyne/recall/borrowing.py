@@ -14,7 +14,7 @@ def joined(own: Recall, lent: Recall, request: Request, withheld: Topics) -> Rec
     allowed = [
         replace(item, context=[turn for turn in item.context if not withheld.touch(turn.text)])
         for item in lent.evidence
-        if not withheld.touch(item.text) and not any(fact.attribute in withheld.attributes for fact in item.facts)
+        if not withheld.touch_evidence(item.text, item.facts)
     ]
     if not allowed or allowed[0].message_id != lent.evidence[0].message_id:
         return own  # what supported the answer is not for this assistant

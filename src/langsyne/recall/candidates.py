@@ -73,8 +73,8 @@ def choose(index: Index, query: Query, found: Scan, eligible: Mask, visible: Mas
     promise = found.keywords / np.float32(max(found.keywords.max(), 1e-6) ** 0.5 * 2)
     if query.passage is not None and index.passages is not None:
         gist = np.zeros(len(index), np.float32)
-        closeness = bits.rough_cosines(bits.pack(query.passage.pooled[None])[0], index.passages)
-        np.maximum.at(gist, index.passage_row, closeness)
+        for passages, their_rows in index.passages_to_scan():
+            np.maximum.at(gist, their_rows, bits.rough_cosines(bits.pack(query.passage.pooled[None])[0], passages))
         promise += gist
     if not query.of_the_assistant:
         promise *= np.where(index.by_machine, np.float32(MACHINE_DISCOUNT), np.float32(1))
@@ -82,7 +82,7 @@ def choose(index: Index, query: Query, found: Scan, eligible: Mask, visible: Mas
         promise += (found.named * np.float32(0.1))[index.speaker]
     if query.periods:
         promise += 0.25 * np.maximum(found.said_then, found.tells_of_then)
-    seeds = _best(np.where(eligible, promise, -np.inf), index, max(SEEDS, limit * 3 // 2))
+    seeds = _best(np.where(eligible, promise, -np.inf), index, SEEDS if limit <= SEEDS else limit * 3 // 2)
     seeds = seeds[eligible[seeds]]
     near = np.concatenate([index.previous[seeds[:SEEDS]], index.following[seeds[:SEEDS]]])
     close = near.reshape(2, -1)[:, : SEEDS // 2]

@@ -20,6 +20,8 @@ from langsyne.search.index import NOBODY
 _REACH = 4  # turns on each side, when a budget pays for them
 _SHORTEST_EXCERPT = 12  # tokens; less is not worth reading, unless it is the only item
 
+_Side = list[tuple[int, int]]  # seqs and positions, nearest first
+
 
 @dataclass(slots=True)
 class _Purse:
@@ -47,8 +49,9 @@ def deliver(
     request: Request,
 ) -> tuple[list[Evidence], int]:
     """The items and their cost in tokens. With no budget, each has one turn of context on either side."""
-    sides = {pick.seq: _sides(ranking, pick.row, 1 if request.budget is None else _REACH) for pick in picks}
-    seqs = {*sides, *(seq for pair in sides.values() for side in pair for seq in side)}
+    reach = 1 if request.budget is None else _REACH
+    sides = {pick.seq: _sides(ranking, pick.row, reach) for pick in picks[: request.with_context]}
+    seqs = {*(pick.seq for pick in picks), *(seq for pair in sides.values() for side in pair for seq, _ in side)}
     messages = by_seq(connection, ranking.memory, list(seqs))
     messages = {seq: message for seq, message in messages.items() if request.filters.confirm(message)}
     weights = {hit.term: hit.weight for hit in ranking.scan.hits}
@@ -64,12 +67,12 @@ def deliver(
             message.text, weights, None if pick.column is None else ranking.matches.spans.get(pick.column), room
         )
         if text and purse.pay(text):
-            items[pick.seq] = _evidence(pick, message, text, facts[pick.seq])
+            items[pick.seq] = _evidence(pick, message, text, facts[pick.seq], int(ranking.index.position[pick.row]))
     _add_context(items, sides, messages, stale, purse)
     return list(items.values()), purse.spent
 
 
-def _evidence(pick: Pick, message: Message, text: str, facts: list[Fact]) -> Evidence:
+def _evidence(pick: Pick, message: Message, text: str, facts: list[Fact], position: int) -> Evidence:
     return Evidence(
         message_id=message.id,
         text=text,
@@ -81,44 +84,46 @@ def _evidence(pick: Pick, message: Message, text: str, facts: list[Fact]) -> Evi
         score=round(pick.score, 4),
         facts=facts,
         superseded=pick.superseded,
+        position=position,
     )
 
 
-def _sides(ranking: Ranking, row: int, reach: int) -> tuple[list[int], list[int]]:
-    """The seqs of the turns before and after a row, nearest first."""
+def _sides(ranking: Ranking, row: int, reach: int) -> tuple[_Side, _Side]:
+    """The turns before and after a row."""
 
-    def side(links: NDArray[np.int32]) -> list[int]:
-        seqs: list[int] = []
+    def side(links: NDArray[np.int32]) -> _Side:
+        turns: _Side = []
         turn = links[row]
-        while len(seqs) < reach and turn != NOBODY and ranking.visible[turn]:
-            seqs.append(int(ranking.index.seq[turn]))
+        while len(turns) < reach and turn != NOBODY and ranking.visible[turn]:
+            turns.append((int(ranking.index.seq[turn]), int(ranking.index.position[turn])))
             turn = links[turn]
-        return seqs
+        return turns
 
     return side(ranking.index.previous), side(ranking.index.following)
 
 
 def _add_context(
     items: Mapping[int, Evidence],
-    sides: Mapping[int, tuple[list[int], list[int]]],
+    sides: Mapping[int, tuple[_Side, _Side]],
     messages: Mapping[int, Message],
     stale: Callable[[int], bool],
     purse: _Purse,
 ) -> None:
     """Widen every item by one turn before any by two. Past the first turn, nothing is shown twice."""
     shown = {item.message_id for item in items.values()}
-    growing = [(item, is_after, seqs) for column, item in items.items() for is_after, seqs in enumerate(sides[column])]
+    growing = [(item, *side) for seq, item in items.items() for side in enumerate(sides.get(seq, ()))]
     for distance in range(_REACH):
         still_growing = []
-        for item, is_after, seqs in growing:
-            message = messages.get(seqs[distance]) if distance < len(seqs) else None
+        for item, is_after, turns in (each for each in growing if distance < len(each[2])):
+            seq, position = turns[distance]
+            message = messages.get(seq)
             if message is None or (distance and message.id in shown):
                 continue
             # Of a long neighbour, the end that touches the evidence.
             edge = (0, 0) if is_after else (len(message.text), len(message.text))
             if purse.pay(text := excerpt(message.text, {}, edge)):
-                turn = Turn(message.id, text, message.at, message.speaker, stale(seqs[distance]))
+                turn = Turn(message.id, text, message.at, message.speaker, stale(seq), position)
                 item.context.insert(len(item.context) if is_after else 0, turn)
                 shown.add(message.id)
-                still_growing.append((item, is_after, seqs))
+                still_growing.append((item, is_after, turns))
         growing = still_growing

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from langsyne.facts.ledger import Ledger
 from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import seqs_of
 from langsyne.language.encoder import Vectors
 from langsyne.recall import candidates
 from langsyne.recall.bearing import Bearing, bearing_of
@@ -15,7 +16,7 @@ from langsyne.recall.matching import Matches, match
 from langsyne.recall.query import Query
 from langsyne.recall.request import Request
 from langsyne.recall.signals import Signals, Surroundings, contributions, signals
-from langsyne.search.index import Index, Mask, Rows
+from langsyne.search.index import NOBODY, Index, Mask, Rows
 
 _SOURCES = 3  # of each fact asked for, the latest
 
@@ -55,6 +56,9 @@ def rank(
     stating = index.rows_of([said.origin.seq for belief in wanted for said in belief.sources[-_SOURCES:]])
     held = index.rows_of([belief.sources[0].origin.seq for belief in wanted if belief.has_begun(bearing.at)])
     visible = filters.visible(index, settings, held)
+    if request.without:
+        hidden = index.rows_of(seqs_of(connection, memory, list(request.without)))
+        visible[hidden[hidden != NOBODY]] = False
     eligible = filters.eligible(visible, index, settings)
     if not eligible.any():
         return None

@@ -22,14 +22,16 @@ from langsyne.recall.ranking import rank
 from langsyne.recall.request import Request
 from langsyne.recall.results import Explanation, Recall
 from langsyne.search.loading import IndexCache
+from langsyne.search.salience import Uses
 
 
 class Recaller:
     def __init__(
-        self, journal: Journal, indexes: IndexCache, ledgers: LedgerCache, source: EncoderSource | None
+        self, journal: Journal, indexes: IndexCache, uses: Uses, ledgers: LedgerCache, source: EncoderSource | None
     ) -> None:
         self._journal = journal
         self._indexes = indexes
+        self._uses = uses
         self._ledgers = ledgers
         self._source = source
 
@@ -48,7 +50,10 @@ class Recaller:
         return joined(own, self.answer(lent, request).recall, request, topics(assistant.never_learn))
 
     def answer(self, scope: Scope, request: Request) -> Workings:
-        return self._answer(scope, request)[0]
+        found = self._answer(scope, request)[0]
+        if found.ranking and found.recall.evidence:
+            self._uses.note(found.ranking.memory, found.ranking.index, [pick.seq for pick in found.picks])
+        return found
 
     @np.errstate(invalid="ignore")  # some BLAS builds raise this flag on small, finite products
     def _answer(self, scope: Scope, request: Request) -> tuple[Workings, int | None]:

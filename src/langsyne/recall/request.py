@@ -1,5 +1,6 @@
 """A recall's checked arguments."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Self
@@ -18,6 +19,10 @@ class Request:
     budget: int | None = None
     explain: str | None = None
     """The id of a message to rank however badly it matches."""
+    without: Collection[str] = ()
+    """The ids of messages that are no evidence, such as the question itself."""
+    with_context: int | None = None
+    """How many of the first items come with their neighbours, if not all."""
 
     @classmethod
     def checked(

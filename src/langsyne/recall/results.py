@@ -24,6 +24,7 @@ class Turn:
     at: datetime
     speaker: str
     superseded: bool = False
+    position: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,8 @@ class Evidence:
     """The facts that it states or ends."""
     superseded: bool = False
     """The claim in it that matches the question was replaced or retracted."""
+    position: int = field(default=0, compare=False)
+    """Orders one memory's messages where `at` is equal."""
 
 
 @dataclass(frozen=True, slots=True)

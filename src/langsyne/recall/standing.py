@@ -93,7 +93,7 @@ def _pick(ranking: Ranking, ledger: Ledger, row: int, score: float, column: int 
         relevance, fresh, pick.matched = max(judged, key=lambda each: each[:2])
         pick.on_point = relevance >= _ON_POINT
         quoted = sum(len(gist(quote).terms) for quote in {said.claim.quote for said, _ in stated})
-        pick.superseded = not fresh and (pick.on_point or 2 * quoted >= ranking.index.words[row])
+        pick.superseded = not fresh and (pick.on_point or 2 * quoted >= int(ranking.index.words[row]))
     return pick
 
 

@@ -17,7 +17,7 @@ _INSERT = schema.index_entries.insert()
 
 
 class Search:
-    tables = (schema.index_entries, schema.passage_vectors, schema.token_vectors)
+    tables = (schema.index_entries, schema.passage_vectors, schema.token_vectors, schema.uses)
 
     def __init__(self) -> None:
         self.indexes = IndexCache()
@@ -35,6 +35,7 @@ class Search:
             return []
         table, encoder = schema.index_entries, mark_of(connection, memory.id, Vectoriser.name).version
         tokens = read_tokens(connection, memory.id, list(ids))
+        used = set(connection.scalars(select(schema.uses.c.seq).filter_by(memory_id=memory.id)))
         rows = connection.execute(
             select(table).where(table.c.memory_id == memory.id, table.c.seq.in_(ids)).order_by(table.c.seq)
         )
@@ -51,6 +52,7 @@ class Search:
                 "passages": [[start, end] for start, end, _ in tokens[row.seq].passages.tolist()]
                 if row.seq in tokens
                 else [],
+                "used_lately": row.seq in used,
             }
             for row in rows
         ]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,16 @@ _REPLY_GAP = 30 * 60 * _SECOND
 
 def _none(dtype: type) -> Any:
     return field(default_factory=lambda: np.empty(0, dtype))
+
+
+class Vivid(NamedTuple):
+    """A copy of the salient messages' passages, out of the first `covered`."""
+
+    limit: int
+    encoded_through: int
+    covered: int
+    passages: NDArray[np.uint64]
+    rows: Rows
 
 
 @dataclass(frozen=True)
@@ -58,6 +68,7 @@ class Index:
     period_row: Rows = _none(np.intp)
     passages: NDArray[np.uint64] | None = None
     passage_row: Rows = _none(np.intp)
+    vivid: Vivid | None = None
 
     def __len__(self) -> int:
         return len(self.seq)
@@ -98,6 +109,14 @@ class Index:
             passages=added if self.passages is None else np.concatenate([self.passages, added], axis=1),
             passage_row=np.concatenate([self.passage_row, rows]),
         )
+
+    def passages_to_scan(self) -> list[tuple[NDArray[np.uint64], Rows]]:
+        """Blocks of those that have not faded, each with its passages' rows."""
+        if self.passages is None:
+            return []
+        if (vivid := self.vivid) is None:
+            return [(self.passages, self.passage_row)]
+        return [(vivid.passages, vivid.rows), (self.passages[:, vivid.covered :], self.passage_row[vivid.covered :])]
 
     def keeping(self, seqs: Sequence[int]) -> Self:
         gone = self.live & ~np.isin(self.seq, seqs)
@@ -162,4 +181,5 @@ class Index:
 
     @cached_property
     def size(self) -> int:
-        return self.postings.size + sum(value.nbytes for value in vars(self).values() if isinstance(value, np.ndarray))
+        parts = (*vars(self).values(), *(self.vivid or ()))
+        return self.postings.size + sum(part.nbytes for part in parts if isinstance(part, np.ndarray))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 from langsyne.journal.following import mark_of
 from langsyne.journal.memories import MemoryRow
 from langsyne.language.encoder import Encoder
-from langsyne.search import bits
+from langsyne.search import bits, salience
 from langsyne.search.index import Index
 from langsyne.search.vectors import Vectoriser
 from langsyne.storage.schema import index_entries, passage_vectors
@@ -74,14 +74,15 @@ def _refreshed(index: Index, connection: Connection, memory: MemoryRow, encoder:
         ):
             index = index.with_entries(entries)
         index = replace(index.threaded(np.arange(len(index)) >= known), head=memory.head, edits=memory.edits)
-    return _with_vectors(index, connection, memory, encoder)
+    return salience.faded(_with_vectors(index, connection, memory, encoder), connection, memory)
 
 
 def _with_vectors(index: Index, connection: Connection, memory: MemoryRow, encoder: Encoder | None) -> Index:
     identity, through = mark_of(connection, memory.id, Vectoriser.name)
     usable = encoder is not None and identity == encoder.identity
     if identity != index.encoder or index.encoded_through > (through if usable else 0):
-        index = replace(index, encoder=identity, encoded_through=0, passages=None, passage_row=np.empty(0, np.intp))
+        no_rows = np.empty(0, np.intp)
+        index = replace(index, encoder=identity, encoded_through=0, passages=None, passage_row=no_rows, vivid=None)
     if encoder is not None and usable and through > index.encoded_through:
         if vectors := connection.execute(_PASSAGES, {"memory_id": memory.id, "after": index.encoded_through}).all():
             index = index.with_passages(vectors, bits.width(encoder.dimensions))

@@ -107,6 +107,18 @@ llm_usage = Table(
     Column("output_tokens", BigInteger, nullable=False),
 )
 
+access_keys = Table(
+    "access_keys",
+    metadata,
+    Column("digest", Text, primary_key=True),  # SHA-256, in hexadecimal
+    Column("id", Text, nullable=False),
+    Column("account", Text, nullable=False),
+    Column("person", Text),
+    Column("assistant", Text),
+    Column("created_at", BigInteger, nullable=False),
+    UniqueConstraint("id"),
+)
+
 memories = Table(
     "memories",
     metadata,
@@ -237,6 +249,9 @@ token_vectors = _per_message(
     clustered=False,
 )
 
+# Hints, and no part of the journal: the memory's head when a message was last recalled.
+uses = _per_message("uses", Column("head", BigInteger, nullable=False), clustered=True)
+
 claims = _per_message(
     "claims",
     Column("number", Integer, primary_key=True),
@@ -286,6 +301,32 @@ periods = Table(
     Column("basis", Text, nullable=False),
     Column("seqs", JSON, nullable=False),  # the messages whose words or ids it holds
     Column("content", JSON, nullable=False),
+)
+
+summaries = Table(
+    "summaries",
+    metadata,
+    _of_memory(),
+    Column("conversation", Text, primary_key=True),
+    Column("stretch", Integer, primary_key=True),  # each hundred turns, from 1; the running summary is 0
+    Column("said_at", BigInteger, nullable=False),  # with `position`, the last turn that it covers
+    Column("position", BigInteger, nullable=False),
+    Column("quotes", JSON(none_as_null=True)),  # null while it waits to be made again
+)
+
+# How the messages of a client's history are known when it sends them again.
+fingerprints = _per_message(
+    "fingerprints",
+    Column("conversation", Text, nullable=False),
+    Column("fingerprint", BigInteger, nullable=False),
+    Column("said_at", BigInteger, nullable=False),
+    Column("position", BigInteger, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("is_live", Boolean, nullable=False),
+    Index(None, "memory_id", "fingerprint"),
+    Index(None, "memory_id", "conversation"),
+    clustered=True,
 )
 
 progress = Table(

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, and_
 
-from langsyne.errors import LangsyneError, StoreError
+from langsyne.errors import StoreError, safe_cause
 from langsyne.storage.jobs import LEASE_SECONDS, JobKind, JobQueue, Lease, of_kinds, other_than
 
 log = logging.getLogger(__name__)
@@ -29,14 +29,22 @@ class _SlowStep:
 
 class Worker:
     def __init__(
-        self, queue: JobQueue, kinds: Iterable[JobKind], preparations: Sequence[Callable[[], None]] = ()
+        self,
+        queue: JobQueue,
+        kinds: Iterable[JobKind],
+        preparations: Sequence[Callable[[], None]] = (),
+        chores: Sequence[Callable[[], None]] = (),
     ) -> None:
-        """`preparations` queue the work that this process's own configuration calls for."""
+        """`preparations` queue the work that this process's own configuration calls for.
+
+        `chores` run between jobs, and write down what the live path only noted in process.
+        """
         self._queue = queue
         self._kinds = {kind.name: kind for kind in kinds}
         self.can_run = of_kinds(self._kinds.values())
         self._quick = of_kinds([kind for kind in self._kinds.values() if not kind.slow])
         self._preparations = preparations
+        self._chores = chores
         self._woken = threading.Event()
         self._stopped = threading.Event()
         self._thread: threading.Thread | None = None
@@ -69,11 +77,11 @@ class Worker:
                 if not prepared:
                     self._prepare()
                     prepared = True
-                while not self._stopped.is_set() and (lease := self._queue.claim(self._free(), eager=False)):
+                while not self._stopped.is_set() and (lease := self._next()):
                     self._begin(lease, wait_until=0)
             except Exception as error:  # noqa: BLE001 - nobody would start this thread again
                 if not self._stopped.is_set():
-                    log.warning("Background work is waiting: %s", _cause(error))
+                    log.warning("Background work is waiting: %s", safe_cause(error))
             if not self._stopped.is_set():
                 self._woken.wait(_POLL_SECONDS)
 
@@ -81,6 +89,7 @@ class Worker:
         """Run or wait for each due job; one that fails here is left to its back-off. True if all are done."""
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         self._prepare()
+        self._do_chores()
         failed: list[Lease] = []
         while self._queue.any_due(wanted := and_(among, self.can_run, other_than(failed))):
             if time.monotonic() >= deadline:
@@ -97,9 +106,14 @@ class Worker:
         for prepare in self._preparations:
             prepare()
 
-    def _free(self) -> ColumnElement[bool]:
+    def _do_chores(self) -> None:
+        for chore in self._chores:
+            chore()
+
+    def _next(self) -> Lease | None:
         """One slow step at a time: people run one local model."""
-        return self._quick if self._slow_steps else self.can_run
+        self._do_chores()
+        return self._queue.claim(self._quick if self._slow_steps else self.can_run, eager=False)
 
     def _begin(self, lease: Lease, wait_until: float) -> bool:
         """Whether the step succeeded. A slow one that outlasts the wait has not yet, and goes on."""
@@ -130,7 +144,7 @@ class Worker:
         try:
             again = kind.step(lease.memory_id)
         except Exception as error:  # noqa: BLE001 - a job ends here, and its failure is recorded
-            cause = _cause(error)
+            cause = safe_cause(error)
             log.info("The %s job failed and will be tried again: %s", kind.name, cause)
             self._queue.fail(lease, cause)
             return False
@@ -139,8 +153,3 @@ class Worker:
             raise
         self._queue.finish(lease, again, pause=kind.pause)
         return True
-
-
-def _cause(error: Exception) -> str:
-    """Our own errors never quote remembered text; another's message might."""
-    return str(error) if isinstance(error, LangsyneError) else f"unexpected {type(error).__name__}"

@@ -13,6 +13,7 @@ from langsyne.cli.commands import (
     audit,
     backup,
     brief,
+    chat,
     configure,
     correct,
     end,
@@ -23,9 +24,11 @@ from langsyne.cli.commands import (
     forget,
     import_,
     key,
+    keys,
     messages,
     pins,
     recall,
+    serve,
     status,
     why,
     worker,
@@ -37,6 +40,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "end": end.end,
     "recall": recall.recall,
     "ask": ask.ask,
+    "chat": chat.chat,
     "why": why.why,
     "brief": brief.brief,
     "follow-ups": follow_ups.follow_ups,
@@ -58,4 +62,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "assistant": assistant.assistant,
     "status": status.status,
     "worker": worker.worker,
+    "serve": serve.serve,
+}
+GROUPS: dict[str, tuple[str, dict[str, Callable[..., None]]]] = {
+    "keys": (keys.HELP, {"create": keys.create, "list": keys.list_, "revoke": keys.revoke})
 }

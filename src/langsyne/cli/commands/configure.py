@@ -38,6 +38,10 @@ def configure(
             " Repeatable.",
         ),
     ] = None,
+    vivid: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="How many messages are found by meaning alone, or `all`. By default 100,000."),
+    ] = None,
     yes: options.Yes = False,
 ) -> None:
     """Show a memory's settings, or change them.
@@ -57,6 +61,10 @@ def configure(
         changes["retention"] = _days(retention)
     if redact_contacts is not None:
         changes["redact_contacts"] = redact_contacts
+    if vivid is not None:
+        if vivid.lower() != "all" and not vivid.isdecimal():
+            raise typer.BadParameter("give a number of messages, or `all`", param_hint="--vivid")
+        changes["vivid"] = int(vivid) if vivid.isdecimal() else None
     declared = options.pairs("--attribute", attribute)
     if declared:
         changes["attributes"] = _still_declared(declared)
@@ -98,12 +106,14 @@ def _report(invocation: Invocation, settings: "Settings") -> None:
         "retention_days": days,
         "redact_contacts": settings.redact_contacts,
         "attributes": settings.attributes,
+        "vivid": settings.vivid,
     }
     rows = {
         "Time zone": settings.timezone or "not set",
         "Aliases": ", ".join(settings.aliases) or "none",
         "Retention": f"{days:g} day{'' if days == 1 else 's'}" if days else "for good",
         "Contacts": "redacted" if settings.redact_contacts else "kept",
+        "Vivid": output.counted(settings.vivid) if settings.vivid else "all messages",
     }
     if settings.attributes:
         rows["Attributes"] = ", ".join(f"{name}={holds}" for name, holds in settings.attributes.items())

@@ -62,8 +62,7 @@ def _serve(invocation: Invocation) -> None:
     llm = chosen_llm()
     with invocation.open(Needs.NOTHING, llm=llm, worker=True) as store:
         output.notice(f"Working on {store.status().location}. Ctrl-C stops it.")
-        if llm:
-            output.notice(f"The LLM {llm.model} reads the finished conversations of the account {store.account!r}.")
+        reading.announce(store, llm)
         while not received:
             time.sleep(_POLL_SECONDS)
     invocation.report({"stopped": signal.Signals(received[0]).name}, ["Stopped."])

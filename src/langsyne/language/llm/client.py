@@ -1,15 +1,22 @@
 """One request to an LLM, and its failures in words that are safe to log."""
 
 import threading
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 from http import HTTPStatus
+from importlib import import_module
+from queue import Empty, SimpleQueue
 from socket import gaierror
 from ssl import SSLError
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from langsyne.errors import LLMUnavailable
-from langsyne.language.llm.replies import Reply
+from langsyne.language.llm.replies import Reply, spoken
 from langsyne.language.llm.setting import LLM
 
+_T = TypeVar("_T")
+_POLL_SECONDS = 0.2
 _IMPORTING = threading.Lock()  # threads that import a circular package together can see it half made
 _ADVICE = {
     401: "check the API key",
@@ -18,15 +25,58 @@ _ADVICE = {
 }
 
 
-def complete(llm: LLM, system: str, user: str, *, max_tokens: int, as_json: bool = False) -> Reply:
-    """Ask once and wait. Trying again is up to the caller."""
+class GaveWay(Exception):
+    """A request was broken off, since the model is needed for something else."""
+
+
+def complete(
+    llm: LLM,
+    system: str,
+    user: str,
+    *,
+    max_tokens: int,
+    as_json: bool = False,
+    gives_way: Callable[[], bool] | None = None,
+) -> Reply:
+    """Ask once and wait, or raise `GaveWay` as soon as `gives_way` says so. Trying again is up to the caller."""
+    _load(llm)
+    from langsyne.language.llm import request, threads
+
+    with closing(threads.Call(lambda: request.ask(llm, system, user, max_tokens, as_json))) as call:
+        while not call.has_ended(_POLL_SECONDS):
+            if gives_way and gives_way():
+                raise GaveWay
+        return _safely(llm, call.result)
+
+
+def stream(llm: LLM, messages: Sequence[Mapping[str, Any]], *, max_tokens: int) -> Generator[str, None, None]:
+    """The text of a reply to a chat, as it comes and without reasoning. Closing this ends the request."""
+    _load(llm)
+    from langsyne.language.llm import request, threads
+
+    pieces: SimpleQueue[str] = SimpleQueue()
+
+    def arriving() -> Iterator[str]:
+        while not (call.has_ended(0) and pieces.empty()):
+            with suppress(Empty):
+                yield pieces.get(timeout=0.02)
+        _safely(llm, call.result)
+
+    with closing(threads.Call(lambda: request.converse(llm, messages, max_tokens, pieces.put))) as call:
+        yield from spoken(arriving())
+
+
+def _load(llm: LLM) -> None:
     try:
         with _IMPORTING:
-            from langsyne.language.llm import request, threads
+            import_module("langsyne.language.llm.request")
     except ImportError as error:
         raise LLMUnavailable(f'the LLM {llm.model} needs an extra: pip install "langsyne[llm]"') from error
+
+
+def _safely(llm: LLM, result: Callable[[], _T]) -> _T:
     try:
-        return threads.run(lambda: request.ask(llm, system, user, max_tokens, as_json))
+        return result()
     except LLMUnavailable:
         raise
     except Exception as error:  # noqa: BLE001 - the SDKs' errors share no base

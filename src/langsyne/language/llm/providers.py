@@ -4,7 +4,6 @@ import os
 import threading
 from contextlib import AsyncExitStack
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 import openai
@@ -16,7 +15,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 from langsyne.errors import LLMUnavailable
 from langsyne.language.llm.compatible import CompatibleModel
-from langsyne.language.llm.setting import HOSTED_URLS, LLM, LOCAL_URLS
+from langsyne.language.llm.setting import HOSTED_URLS, LLM, LOCAL_URLS, is_on_this_machine
 
 _NO_KEY = "no-key"  # given none at all, an SDK would take the hosted provider's from the environment
 _BUILDING = threading.Lock()  # the SDKs import their parts on first use
@@ -123,8 +122,8 @@ def _ambient_headers(prefix: str, *, but: str) -> list[str]:
 
 
 def _http_client(llm: LLM, clients: AsyncExitStack) -> httpx2.AsyncClient:
-    """It follows no redirect, and what is meant for this machine does not leave it through a proxy."""
-    on_this_machine = urlsplit(llm.url or "").hostname in ("localhost", "127.0.0.1", "::1")
-    client = httpx2.AsyncClient(timeout=llm.timeout, transport=httpx2.AsyncHTTPTransport() if on_this_machine else None)
+    """It follows no redirect."""
+    direct = httpx2.AsyncHTTPTransport() if is_on_this_machine(llm.url) else None
+    client = httpx2.AsyncClient(timeout=llm.timeout, transport=direct)
     clients.push_async_callback(client.aclose)
     return client

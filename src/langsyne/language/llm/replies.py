@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from langsyne.errors import UnreadableReply
 
+_OPENING_TAGS = ("<think>", "<thinking>")
 _CLOSING_TAG = re.compile(r"</think(?:ing)?>")
 # Braces in prose are passed over. Single quotes and comments count, lest an inner object be taken for the whole.
 _OPENING = re.compile(r"""\{(?=\s*+(?:["'/]|\Z))|\[(?=\s*+\{)""")
@@ -72,6 +73,26 @@ def without_reasoning(text: str) -> str:
             if value is None and not seen_tag and (closing := _CLOSING_TAG.search(text, mark.start(), position)):
                 position = closing.start()
     return "".join([*kept, text[start:]]).strip()
+
+
+def after_reasoning(text: str) -> str:
+    """A chat reply without the <think> block that opens it. Any later tag is part of what it says."""
+    if not text.lstrip().startswith(_OPENING_TAGS):
+        return text
+    closing = _CLOSING_TAG.search(text)
+    return text[closing.end() :].lstrip() if closing else ""
+
+
+def spoken(pieces: Iterable[str]) -> Iterator[str]:
+    """As `after_reasoning`, for a stream. Its first pieces are held only while they could open such a block."""
+    rest, held = iter(pieces), ""
+    for piece in rest:
+        held = (held + piece).lstrip()
+        if not any(tag.startswith(held) for tag in _OPENING_TAGS) and after_reasoning(held):
+            break
+    if first := after_reasoning(held):
+        yield first
+    yield from rest
 
 
 def _json_at(text: str, start: int) -> tuple[object, int | None]:

@@ -1,10 +1,23 @@
 """What is sent to each kind of provider, and the reply that is made of its response."""
 
 import asyncio
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
+from typing import Any
 
-from pydantic_ai.direct import model_request
-from pydantic_ai.messages import ModelRequest, SystemPromptPart, TextPart, ThinkingPart, UserPromptPart
+from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    PartDeltaEvent,
+    PartStartEvent,
+    SystemPromptPart,
+    TextPart,
+    TextPartDelta,
+    ThinkingPart,
+    UserPromptPart,
+)
 from pydantic_ai.settings import ModelSettings
 
 from langsyne.language.llm.providers import open_model
@@ -31,6 +44,34 @@ async def ask(llm: LLM, system: str, user: str, max_tokens: int, as_json: bool) 
         input_tokens=response.usage.input_tokens or count_tokens(system) + count_tokens(user),
         output_tokens=response.usage.output_tokens or count_tokens(thoughts + text),
     )
+
+
+async def converse(
+    llm: LLM, messages: Sequence[Mapping[str, Any]], max_tokens: int, emit: Callable[[str], None]
+) -> None:
+    chosen = settings(llm, max_tokens, as_json=False)
+    chosen.pop("temperature", None)  # a chat should not be the same every time
+    async with AsyncExitStack() as clients:
+        model = await open_model(llm, clients)
+        request = model_request_stream(model, list(_history(messages)), model_settings=chosen, instrument=False)
+        async for event in await clients.enter_async_context(request):
+            match event:
+                case (
+                    PartStartEvent(part=TextPart(content=text))
+                    | PartDeltaEvent(delta=TextPartDelta(content_delta=text))
+                ):
+                    emit(text)
+
+
+def _history(messages: Sequence[Mapping[str, Any]]) -> Iterator[ModelMessage]:
+    """Only words are sent: no tools are offered, so their calls and results are left out."""
+    for message in messages:
+        content = message.get("content") or ""
+        text = content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+        if text and message["role"] == "assistant":
+            yield ModelResponse([TextPart(text)])
+        elif text and message["role"] != "tool":
+            yield ModelRequest([SystemPromptPart(text) if message["role"] == "system" else UserPromptPart(text)])
 
 
 def settings(llm: LLM, max_tokens: int, as_json: bool) -> ModelSettings:

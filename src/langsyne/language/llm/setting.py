@@ -41,9 +41,9 @@ class LLM:
         if ":" not in self.model and self.base_url is None:
             raise InvalidInput('the LLM\'s model needs a provider, as in "ollama:llama3.2", or a base_url')
         if self.base_url is not None:
-            _check_url("the LLM's base_url", self.base_url)
+            check_url("the LLM's base_url", self.base_url)
         elif url := self._url_from_environment():
-            _check_url(_URL_VARIABLES[self.provider], url)
+            check_url(_URL_VARIABLES[self.provider], url)
         if self.api_key is not None and not (isinstance(self.api_key, str) and re.fullmatch("[!-~]*", self.api_key)):
             raise InvalidInput("the LLM's api_key must be ASCII text with no spaces or line breaks")
         if isinstance(self.timeout, bool) or not (
@@ -117,7 +117,7 @@ def _number(name: str) -> int | None:
         raise InvalidInput(f"{name} must be a whole number") from None
 
 
-def _check_url(name: str, url: object) -> None:
+def check_url(name: str, url: object) -> None:
     try:
         if isinstance(url, str) and not re.search(r"\s", url):
             parts = urlsplit(url)
@@ -126,3 +126,8 @@ def _check_url(name: str, url: object) -> None:
     except ValueError:  # a malformed port or address
         pass
     raise InvalidInput(f"{name} must be an http:// or https:// URL")
+
+
+def is_on_this_machine(url: str | None) -> bool:
+    """What is meant for such a server must not leave through a proxy."""
+    return urlsplit(url or "").hostname in ("localhost", "127.0.0.1", "::1")

@@ -2,21 +2,35 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
 
-def run(function: Callable[[], Awaitable[T]]) -> T:
+class Call(Generic[T]):
     """It gets a thread and a loop of its own, since the caller's thread may be running one."""
 
-    async def main() -> T:
-        asyncio.get_running_loop().set_default_executor(_Daemons())  # which looks up host names
-        return await function()
+    def __init__(self, function: Callable[[], Coroutine[Any, Any, T]]) -> None:
+        self._closed: Future[None] = Future()
+        self._outcome = _Daemons().submit(lambda: asyncio.run(self._main(function)))
 
-    return _Daemons().submit(lambda: asyncio.run(main())).result()
+    def has_ended(self, within: float) -> bool:
+        return bool(wait([self._outcome], within).done)
+
+    def result(self) -> T:
+        return self._outcome.result()
+
+    def close(self) -> None:
+        """Cancel it, if it still runs."""
+        self._closed.cancel()
+
+    async def _main(self, function: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        asyncio.get_running_loop().set_default_executor(_Daemons())  # which looks up host names
+        task = asyncio.create_task(function())
+        asyncio.wrap_future(self._closed).add_done_callback(lambda _: task.cancel())
+        return await task
 
 
 class _Daemons(ThreadPoolExecutor):

@@ -42,6 +42,7 @@ def upgrade() -> None:
     _index()
     _facts()
     _brief()
+    _dialogue()
     if op.get_bind().dialect.name == "postgresql":
         _keep_text_out_of_statistics()
 
@@ -66,6 +67,14 @@ def _store() -> None:
         *_optional(sa.Text, "role", "persona"),
         *_required(sa.Boolean, "outreach", "reads_default"),
         *_required(sa.JSON, "never_learn"),
+    )
+    _create(
+        "access_keys",
+        ["digest"],
+        *_required(sa.Text, "digest", "id", "account"),
+        *_optional(sa.Text, "person", "assistant"),
+        *_required(sa.BigInteger, "created_at"),
+        sa.UniqueConstraint("id", name="access_keys_id_uq"),
     )
     _create(
         "llm_usage",
@@ -196,6 +205,27 @@ def _brief() -> None:
     )
 
 
+def _dialogue() -> None:
+    _per_message("uses", *_required(sa.BigInteger, "head"), sqlite_with_rowid=False)
+    _per_memory(
+        "summaries",
+        ["conversation", "stretch"],
+        *_required(sa.Text, "conversation"),
+        *_required(sa.Integer, "stretch"),
+        *_required(sa.BigInteger, "said_at", "position"),
+        *_optional(sa.JSON, "quotes"),
+    )
+    _per_message(
+        "fingerprints",
+        *_required(sa.Text, "conversation", "id", "role"),
+        *_required(sa.BigInteger, "fingerprint", "said_at", "position"),
+        *_required(sa.Boolean, "is_live"),
+        sqlite_with_rowid=False,
+    )
+    for column in ("fingerprint", "conversation"):
+        op.create_index(f"fingerprints_memory_id_{column}_ix", "fingerprints", ["memory_id", column])
+
+
 def _keep_text_out_of_statistics() -> None:
     """ANALYZE would copy sample values into pg_statistic, out of the reach of forgetting."""
     said = {
@@ -208,6 +238,9 @@ def _keep_text_out_of_statistics() -> None:
         "claims": ["subject", "key", "value", "quote"],
         "pins": ["key", "text"],
         "remarks": ["text", "due_words", "vector"],
+        "summaries": ["conversation"],
+        "fingerprints": ["conversation", "fingerprint", "id"],
+        "access_keys": ["person"],
     }
     for table, columns in said.items():
         op.execute(f"ALTER TABLE {table} " + ", ".join(f"ALTER {column} SET STATISTICS 0" for column in columns))

@@ -1,0 +1,135 @@
+import sys
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from langsyne.cli import output, reading
+from langsyne.cli.exits import Exit, Failure
+from langsyne.cli.invocation import Invocation, Needs, chosen_llm
+from langsyne.errors import InvalidInput, LLMUnavailable
+
+if TYPE_CHECKING:
+    from langsyne import Dialogue, Memory, Prompt
+
+_HELP = "/recalled shows what the last reply drew on, /brief what it knows of you. /quit or Ctrl-D leaves."
+_USUAL_BUDGET = 3_500
+_SHOWN_AGAIN = 4  # turns
+
+
+def chat(
+    invocation: Invocation,
+    conversation: Annotated[str, typer.Option(metavar="NAME", help="The conversation to go on with.")] = "chat",
+    show_recalled: Annotated[
+        bool, typer.Option("--show-recalled", help="Before each reply, show what was recalled for it.")
+    ] = False,
+    budget: Annotated[
+        int | None,
+        typer.Option(
+            metavar="TOKENS", min=1, help="The most in a prompt. By default 3,500, or 3/4 of the LLM's context if less."
+        ),
+    ] = None,
+) -> None:
+    """Talk with the LLM, which remembers. It goes on where the last chat ended.
+
+    Each line is a message. /recalled shows what the last reply drew on, /brief what is known of you, and
+    /quit or Ctrl-D leaves. Ctrl-C stops a reply. With --json, the turns are printed together at the end.
+    """
+    if (llm := chosen_llm()) is None:
+        raise Failure(f"chat needs an LLM: {reading.HOW_TO_SET}. LANGSYNE_LLM_URL names a server of your own.")
+    with invocation.open(Needs.NOTHING, llm=llm, worker=True) as store:
+        memory = invocation.memory(store)
+        tokens = budget or min(_USUAL_BUDGET, llm.window * 3 // 4)
+        talk = _Talk(memory, memory.dialogue(conversation), tokens, show_recalled, invocation.json)
+        output.notice(f"Talking with {llm.model}. {_HELP}")
+        reading.announce(store, llm)
+        talk.show_where_it_ended()
+        turns = [turn for line in _lines() if (turn := talk.take(line))]
+    invocation.report({"turns": turns}, [])
+    if any("error" in turn for turn in turns) and not sys.stdin.isatty():
+        raise typer.Exit(Exit.FAILED)
+
+
+def _lines() -> Iterator[str]:
+    if is_typed := sys.stdin.isatty() and sys.stdout.isatty():
+        with suppress(ImportError):
+            import_module("readline")  # gives `input` editing and history
+    while True:
+        try:
+            line = input("\n> " if is_typed else "").strip()
+        except EOFError:
+            return
+        except UnicodeDecodeError:
+            raise Failure(f"the input is not {sys.stdin.encoding} text") from None
+        if line in ("/quit", "/exit"):
+            return
+        if line:
+            yield line.removeprefix("\ufeff")
+
+
+@dataclass
+class _Talk:
+    memory: "Memory"
+    dialogue: "Dialogue"
+    budget: int
+    shows_recalled: bool
+    is_quiet: bool
+    last: "Prompt | None" = None
+
+    def show_where_it_ended(self) -> None:
+        from langsyne.language.sentences import shortened
+
+        said = [each for each in self.memory.messages(self.dialogue.conversation) if each.text][-_SHOWN_AGAIN:]
+        if said:
+            output.notice(f"Going on from {said[-1].at:%a %Y-%m-%d %H:%M}:")
+        for message in said:
+            output.notice(f"  {message.speaker}: {shortened(output.one_line(message.text), 200)}")
+
+    def take(self, line: str) -> dict[str, object] | None:
+        """The turn, unless the line was a command."""
+        if line == "/recalled":
+            self._show_recalled()
+        elif line == "/brief":
+            for part in (self.memory.brief().text or "Nothing is known yet.").split("\n"):
+                output.notice(part)
+        elif line.startswith("/") and line[1:].isalpha():
+            output.notice(_HELP)
+        else:
+            try:
+                return {"message": line, **self._reply(line)}
+            except (InvalidInput, LLMUnavailable) as error:
+                output.notice(f"Error: {error}")
+                return {"message": line, "error": str(error)}
+        return None
+
+    def _reply(self, line: str) -> dict[str, object]:
+        prompt = self.last = self.dialogue.prompt(line, budget=self.budget)
+        if self.shows_recalled:
+            self._show_recalled()
+        said = ""
+        try:
+            with closing(self.dialogue.reply(prompt)) as pieces:
+                for piece in pieces:
+                    said += piece
+                    if not self.is_quiet:
+                        output.piece(piece)
+        except KeyboardInterrupt:
+            if not sys.stdin.isatty():
+                raise
+        finally:
+            if said and not self.is_quiet:
+                output.piece("\n")
+        return {"reply": said.strip(), "status": prompt.status, "recalled": prompt.recalled}
+
+    def _show_recalled(self) -> None:
+        if self.last is None:
+            output.notice("Nothing has been asked yet.")
+            return
+        found = self.last.recalled
+        output.notice(f"{self.last.status}: {output.counted(len(found), 'earlier turn')} recalled.")
+        for item in found:
+            mark = " (replaced)" if item.superseded else ""
+            output.notice(f"  {item.at.date()} {item.speaker}{mark}: {output.one_line(item.text)}")

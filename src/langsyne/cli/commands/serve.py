@@ -1,0 +1,54 @@
+import logging
+import os
+import signal
+from typing import Annotated
+
+import typer
+
+from langsyne.cli import output, reading
+from langsyne.cli.exits import Failure
+from langsyne.cli.invocation import Invocation, Needs, chosen_llm
+
+
+def serve(
+    invocation: Invocation,
+    upstream: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar="LANGSYNE_UPSTREAM",
+            help="The model server, such as http://localhost:11434/v1. Its key is LANGSYNE_UPSTREAM_KEY.",
+        ),
+    ] = None,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65_535, help="0 takes a free one.")] = 8_420,
+    budget: Annotated[int, typer.Option(metavar="TOKENS", min=500, help="The size to keep prompts within.")] = 3_500,
+) -> None:
+    """Serve OpenAI's chat API in front of a model server, with memory.
+
+    A client needs this server's URL and a key from `langsyne keys create`, which decides the account.
+    Does background work as `worker` does, and runs until SIGINT or SIGTERM.
+    """
+    try:
+        from langsyne.server import application
+        from langsyne.server.upstream import Upstream
+    except ImportError:
+        raise Failure('the server needs an extra: pip install "langsyne[server]"') from None
+    if invocation.given & {"person", "assistant"}:
+        raise Failure("each request names its own person and assistant; `langsyne keys create` can bind a key to them")
+    target = Upstream(upstream, os.environ.get("LANGSYNE_UPSTREAM_KEY", "").strip()) if upstream else None
+    llm = chosen_llm()
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("langsyne").setLevel(logging.INFO)
+    with application.listen(host, port) as listener, invocation.open(Needs.NOTHING, llm=llm, worker=True) as store:
+        server = application.server(application.application(store, target, budget=budget))
+        for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped
+            signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        output.notice(f"Serving {store.status().location} at {url}/v1. Ctrl-C stops it.")
+        output.notice(f"Chats go to {target.host}." if target else "There is no upstream, so chats are refused.")
+        if not store.list_keys(every_account=True):
+            output.notice("There is no key yet. `langsyne keys create` makes one.")
+        reading.announce(store, llm)
+        server.run([listener])
+    invocation.report({"stopped": url}, ["Stopped."])

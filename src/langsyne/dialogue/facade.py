@@ -1,0 +1,93 @@
+"""A dialogue: one conversation, as a source of prompts. It only checks arguments and delegates."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+
+from langsyne import limits
+from langsyne.aio import Awaitables
+from langsyne.dialogue import transcript
+from langsyne.dialogue.costs import Counter
+from langsyne.dialogue.prompting import BUDGET, Budget, Prompter
+from langsyne.dialogue.results import Prompt
+from langsyne.errors import LLMUnavailable
+from langsyne.journal import checks, shapes, writing
+from langsyne.journal.checks import When
+from langsyne.journal.memories import Scope
+from langsyne.journal.metering import Meter
+from langsyne.language.sentences import count_tokens
+
+
+class Dialogue:
+    """Made by `Memory.dialogue`. It is cheap to make and safe to share."""
+
+    def __init__(
+        self, prompter: Prompter, meter: Meter | None, wake: Callable[[], None], scope: Scope, conversation: str
+    ) -> None:
+        self._prompter, self._meter, self._wake, self._scope = prompter, meter, wake, scope
+        self.conversation = conversation
+
+    def __repr__(self) -> str:
+        return f"<Dialogue {self.conversation!r} of {self._scope.person!r} with {self._scope.assistant!r}>"
+
+    @property
+    def aio(self) -> Awaitables:
+        """Every call, for asyncio."""
+        return Awaitables(self)
+
+    def prompt(
+        self,
+        message: shapes.Messages,
+        *,
+        now: When | None = None,
+        budget: int = BUDGET,
+        reserve: int = 0,
+        system: str | None = None,
+        counter: Counter = count_tokens,
+    ) -> Prompt:
+        """The messages to send a model, so that it answers with memory. Nothing is stored.
+
+        Args:
+            message: The person's new message, or the results of the tools that the model called.
+            now: When it is said.
+            budget: The most tokens. A message that cannot fit raises `LimitExceeded`.
+            reserve: How many of those to leave free, for tool definitions and the reply.
+            system: Your own instructions. They come before the assistant's persona.
+            counter: Counts a text's tokens. The default errs high.
+        """
+        allowed, given = Budget.checked(budget, reserve, counter), transcript.checked(message)
+        own = checks.text("system", system or "", limits.MESSAGE_CHARACTERS)
+        setting = self._prompter.setting(self._scope, self.conversation, checks.optional_moment("now", now))
+        stored = transcript.backwards(self._prompter.journal, setting.memory, self.conversation, budget)
+        said = transcript.continued(stored, given, budget - reserve, allowed.count)
+        return self._prompter.prompt(setting, said._replace(system=[{"role": "system", "content": own}]), allowed)
+
+    def summary(self) -> str:
+        """The running summary: at most 60 tokens of what people said, as of the last background work."""
+        memory = self._prompter.setting(self._scope, self.conversation, None).memory
+        return self._prompter.summaries.text(memory, self.conversation)
+
+    def reply(self, prompt: Prompt) -> Generator[str, None, None]:
+        """Send a prompt to the store's LLM, and yield its reply as it comes.
+
+        The new message is stored as the first piece arrives, and the reply once it ends or is broken off.
+        """
+        if self._meter is None:
+            raise LLMUnavailable('no LLM is set: open the store with llm="provider:model", or set LANGSYNE_LLM')
+        return self._replying(self._meter, prompt)
+
+    def _replying(self, meter: Meter, prompt: Prompt) -> Generator[str, None, None]:
+        pieces: list[str] = []
+        try:
+            with closing(meter.stream(prompt.merged, prompt.tokens)) as stream:
+                for piece in stream:
+                    if not pieces:
+                        self._add(prompt.unstored)
+                    pieces.append(piece)
+                    yield piece
+        finally:
+            if pieces:
+                self._add({"role": "assistant", "content": "".join(pieces).strip()})
+
+    def _add(self, messages: shapes.Messages) -> None:
+        writing.add(self._prompter.journal, self._scope, shapes.drafts(messages, conversation=self.conversation))
+        self._wake()

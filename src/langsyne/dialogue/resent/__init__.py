@@ -1,0 +1,1 @@
+"""Remembering the conversations of clients that send their whole history with every request."""

@@ -1,0 +1,81 @@
+"""How a relayed message is known when it comes again: by a hash of its role and its scrubbed words."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from langsyne.journal.core import Entry, Record
+from langsyne.journal.memories import MemoryRow
+from langsyne.storage.schema import fingerprints, to_micros
+
+RELAYED = "relayed"  # the key in a relayed message's metadata, with one of these:
+LIVE, RESENT = "live", "resent"  # it was heard as it was said, or only later, in a history
+
+_CANDIDATES = 6
+
+
+class Known(NamedTuple):
+    seq: int
+    id: str
+    role: str
+    fingerprint: int
+    said_at: int
+    position: int
+    is_live: bool
+
+
+def fingerprint(role: str, text: str, tools: Sequence[Any]) -> int:
+    """Clients trim the space around a text, and some give calls new ids."""
+    calls = [
+        [each["name"], each.get("arguments") or None] for each in tools if isinstance(each, Mapping) and "name" in each
+    ]
+    content = json.dumps([role, text.strip(), calls], sort_keys=True)
+    return int.from_bytes(hashlib.blake2b(content.encode(), digest_size=8).digest(), signed=True)
+
+
+def known(
+    connection: Connection, memory: MemoryRow, conversation: str, *conditions: ColumnElement[bool]
+) -> list[Known]:
+    """In the order said."""
+    query = select(*fingerprints.c[*Known._fields]).filter_by(memory_id=memory.id, conversation=conversation)
+    return sorted((Known(*row) for row in connection.execute(query.where(*conditions))), key=lambda each: each.position)
+
+
+def conversations_with(connection: Connection, memory: MemoryRow, sought: Sequence[int]) -> Sequence[str]:
+    """Those that hold the most of these messages, and among equals the latest."""
+    column = fingerprints.c
+    holding = select(column.conversation, column.fingerprint, column.seq).where(
+        column.memory_id == memory.id, column.fingerprint.in_(sought)
+    )
+    found = holding.cte().prefix_with("MATERIALIZED").c  # or SQLite walks every conversation, to save a sort
+    ranked = func.count(found.fingerprint.distinct()).desc(), func.max(found.seq).desc()
+    best = select(found.conversation).group_by(found.conversation).order_by(*ranked).limit(_CANDIDATES)
+    return connection.scalars(best).all()
+
+
+class Fingerprints:
+    tables = (fingerprints,)
+
+    def derive(self, connection: Connection, memory: MemoryRow, added: Sequence[Entry]) -> None:
+        rows = [
+            {"memory_id": memory.id, "seq": entry.seq, "position": entry.position, "said_at": to_micros(said.at)}
+            | {"conversation": said.conversation, "id": said.id, "role": said.role, "is_live": heard == LIVE}
+            | {"fingerprint": fingerprint(said.role, said.text, said.tools)}
+            for entry in added
+            if (heard := (said := entry.message).metadata.get(RELAYED)) in (LIVE, RESENT) and said.conversation
+        ]
+        if rows:
+            connection.execute(fingerprints.insert(), rows)
+
+    def invalidate(self, connection: Connection, memory: MemoryRow, seqs: Sequence[int] | None) -> None:
+        """They go with their messages."""
+
+    def export(self, connection: Connection, memory: MemoryRow, ids: Mapping[int, str] | None) -> list[Record]:
+        own = select(fingerprints).where(fingerprints.c.memory_id == memory.id, fingerprints.c.seq.in_(ids or ()))
+        return [
+            {"type": "fingerprint", "message_id": row.id, "hash": row.fingerprint.to_bytes(8, signed=True).hex()}
+            for row in connection.execute(own.order_by(fingerprints.c.seq))
+        ]

@@ -1,0 +1,91 @@
+"""A client's history, read once: what each message says, and where the system prompt and each exchange begin."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+from functools import cached_property
+from itertools import takewhile
+
+from langsyne.dialogue.notes import without_ours
+from langsyne.dialogue.resent.aligning import Sent
+from langsyne.dialogue.resent.fingerprints import Known, fingerprint
+from langsyne.dialogue.results import Chat
+from langsyne.dialogue.transcript import Transcript
+from langsyne.dialogue.window import Exchange
+from langsyne.errors import InvalidInput
+from langsyne.journal import shapes, writing
+from langsyne.journal.shapes import Draft
+from langsyne.language.llm import after_reasoning
+from langsyne.storage.schema import from_micros
+
+_READ = ("role", "content", "name", "tool_calls", "function_call", "tool_call_id", "refusal", "audio")
+_MOST_REMEMBERED = 100_000
+_AS_SCRUBBED: dict[tuple[int, bool], int] = {}  # between fingerprints, since scrubbing a whole history is slow
+
+
+@dataclass
+class Said:
+    """A message of the person, the assistant or a tool."""
+
+    place: int
+    draft: Draft
+    redacts_contacts: bool
+
+    @cached_property
+    def scrubbed(self) -> Draft:
+        clean = writing.scrubbed(self.draft, contacts=False)
+        return writing.scrubbed(clean, contacts=True) if self.redacts_contacts else clean
+
+    @cached_property
+    def sent(self) -> Sent:
+        key = _fingerprint(self.draft), self.redacts_contacts
+        if (found := _AS_SCRUBBED.get(key)) is None:
+            if len(_AS_SCRUBBED) >= _MOST_REMEMBERED:
+                _AS_SCRUBBED.clear()
+            found = _AS_SCRUBBED[key] = _fingerprint(self.scrubbed)
+        return Sent(self.draft.role, found)
+
+
+class ResentHistory:
+    def __init__(self, given: object, *, redacts_contacts: bool) -> None:
+        if not isinstance(given, list | tuple) or not given:
+            raise InvalidInput("a history must be a list of one or more messages")
+        self.messages: list[Chat] = [dict(shapes.as_dict(item)) for item in given]
+        drafts = [draft_of(message) for message in self.messages]
+        self._system = sum(1 for _ in takewhile(lambda draft: draft.role == "system", drafts))
+        self.said = [Said(n, draft, redacts_contacts) for n, draft in enumerate(drafts) if draft.role != "system"]
+        if not self.said:
+            raise InvalidInput("the history holds nothing but a system prompt")
+
+    @property
+    def is_one_exchange(self) -> bool:
+        return not any(each.draft.role == "user" for each in self.said[1:])
+
+    def transcript(self, stored: Mapping[int, Known], zone: tzinfo | None) -> Transcript:
+        """The client's own messages, untouched. `stored` is by place in `said`."""
+        by_place = {self.said[number].place: known for number, known in stored.items()}
+        asking = [each for each in self.said if each.draft.role == "user"]
+        edges = sorted({self._system, *(each.place for each in asking), len(self.messages)})
+
+        def backwards() -> Iterator[Exchange]:
+            for start, end in zip(edges[-2::-1], edges[::-1], strict=False):
+                known = [by_place[place] for place in range(start, end) if place in by_place]
+                at = from_micros(known[-1].said_at).astimezone(zone) if known else None
+                yield Exchange(self.messages[start:end], [each.id for each in known], at)
+
+        earlier = backwards()
+        system: Sequence[Chat] = self.messages[: self._system]
+        return Transcript(earlier, next(earlier), asking[-1].draft.text if asking else "", system)
+
+
+def draft_of(message: object) -> Draft:
+    """Fields such as `id` and `at` are the client's own here, and mean nothing to us."""
+    fields = shapes.as_dict(message)
+    draft = shapes.draft({"content": None} | {name: fields[name] for name in _READ if name in fields}, {})
+    if draft.role == "note":
+        raise InvalidInput("a history holds no notes")
+    return replace(draft, text=without_ours(after_reasoning(draft.text) if draft.role == "assistant" else draft.text))
+
+
+def _fingerprint(draft: Draft) -> int:
+    return fingerprint(draft.role, draft.text, draft.tools)

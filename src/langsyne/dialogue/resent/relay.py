@@ -1,0 +1,71 @@
+"""One request of a client that keeps its own history."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from langsyne.aio import Awaitables
+from langsyne.dialogue import transcript
+from langsyne.dialogue.costs import Counter
+from langsyne.dialogue.prompting import BUDGET, Budget, Prompter
+from langsyne.dialogue.resent import storing
+from langsyne.dialogue.resent.history import ResentHistory, draft_of
+from langsyne.dialogue.results import Prompt
+from langsyne.journal.memories import Scope
+from langsyne.journal.shapes import as_dict
+from langsyne.language.sentences import count_tokens
+
+
+class Relay:
+    """Made by `Memory.relay`, which has stored what was new in the history."""
+
+    def __init__(
+        self,
+        prompter: Prompter,
+        wake: Callable[[], None],
+        scope: Scope,
+        given: object,
+        named: str | None,
+        app: str | None,
+    ) -> None:
+        self._prompter, self._wake, self._scope, self._app = prompter, wake, scope, app
+        self._is_named = named is not None
+        memory = prompter.setting(scope, named or "", None).memory
+        self._history = ResentHistory(given, redacts_contacts=bool(memory and memory.settings.redact_contacts))
+        self._synced = storing.sync(prompter.journal, scope, self._history.said, named, app)
+        wake()
+
+    @property
+    def conversation(self) -> str:
+        return self._synced.conversation
+
+    @property
+    def aio(self) -> Awaitables:
+        """Every call, for asyncio."""
+        return Awaitables(self)
+
+    def prompt(self, *, budget: int = BUDGET, reserve: int = 0, counter: Counter = count_tokens) -> Prompt:
+        """The history with memory in it, and without its oldest turns if it outgrows the budget.
+
+        The system prompt and the last two exchanges are always sent whole, even if that passes the budget.
+        """
+        allowed = Budget.checked(budget, reserve, counter, may_stretch=True)
+        setting = self._prompter.setting(self._scope, self.conversation, None)
+        said = self._history.transcript(self._synced.stored, setting.now.tzinfo)
+        leaving = [each.id for each in self._synced.leaving]
+        if self._is_named and self._history.is_one_exchange:  # this client leaves the history to us
+            stored = transcript.backwards(self._prompter.journal, setting.memory, self.conversation, budget)
+            own = {*said.current.ids, *leaving}
+            said = said._replace(earlier=transcript.exchanges(turn for turn in stored if turn.id not in own))
+        return self._prompter.prompt(setting, said, allowed, leaving)
+
+    def add_reply(self, message: str | Mapping[str, Any]) -> str | None:
+        """Store the model's whole reply, in place of any earlier one to this history. Returns its id, if stored."""
+        fields = {"content": message} if isinstance(message, str) else as_dict(message)
+        reply = replace(draft_of({**fields, "role": "assistant"}), app=self._app)
+        answered = self._synced.stored.get(len(self._history.said) - 1)
+        if answered is None or not (reply.text or reply.tools):
+            return None
+        id_ = storing.add_reply(self._prompter.journal, self._scope, self._synced, answered, reply)
+        self._wake()
+        return id_

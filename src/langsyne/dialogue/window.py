@@ -1,0 +1,85 @@
+"""The latest turns of a conversation, in whole exchanges, read only as far back as a budget needs."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from langsyne.dialogue.costs import PER_MESSAGE, Counter, cost
+from langsyne.dialogue.results import Chat
+from langsyne.language.sentences import fitting
+
+_CUT = " […the rest is left out]"
+_WORTH_SHOWING = 20  # tokens of a text that is cut
+
+
+class Exchange(NamedTuple):
+    """A person's message and all that follows before their next."""
+
+    messages: list[Chat]
+    ids: list[str]
+    """Of those that are stored."""
+    at: datetime | None = None
+    is_cut: bool = False
+
+
+class Window(NamedTuple):
+    exchanges: list[Exchange]
+    """Oldest first."""
+    tokens: int
+    is_whole: bool
+
+    @property
+    def start(self) -> str | None:
+        return next((id_ for exchange in self.exchanges[:1] for id_ in exchange.ids), None)
+
+
+class History:
+    def __init__(self, newest_first: Iterable[Exchange], count: Counter) -> None:
+        self._unread = iter(newest_first)
+        self._read: list[tuple[Exchange, int]] = []
+        self._count = count
+
+    def last(self, exchanges: int) -> Window:
+        reach = sum(1 for _ in zip(range(exchanges), self._costed(), strict=False))
+        return self._window(reach)
+
+    def within(self, tokens: int, start: str | None = None) -> Window:
+        """As many as fit, going back no further than the one that holds `start`."""
+        reach = 0
+        for exchange, spent in self._costed():
+            if (tokens := tokens - spent) < 0:
+                break
+            reach += 1
+            if start in exchange.ids:
+                break
+        return self._window(reach)
+
+    def gist_of_last(self, tokens: int) -> Window:
+        """Of an exchange that is too large: how what was asked, and the final reply, begin."""
+        exchange = self.last(1).exchanges[0]
+        spoken = [each for each in exchange.messages if each.get("role") != "tool" and each.get("content")]
+        ends = [each for each in spoken[:1] + spoken[1:][-1:] if isinstance(each["content"], str)]
+        cut: dict[int, Chat] = {}
+        for place, message in sorted(enumerate(ends), key=lambda each: len(each[1]["content"])):
+            share = (tokens - cost(cut.values(), self._count)) // (len(ends) - len(cut)) - PER_MESSAGE
+            if share < _WORTH_SHOWING:
+                return Window([], 0, is_whole=False)
+            cut[place] = {"role": message["role"], "content": self._shortened(message["content"], share)}
+        shown = Exchange([cut[place] for place in sorted(cut)], exchange.ids, exchange.at, is_cut=True)
+        return Window([shown], cost(shown.messages, self._count), is_whole=False)
+
+    def _shortened(self, text: str, tokens: int) -> str:
+        if self._count(text) <= tokens:
+            return text
+        return text[: fitting(text, tokens, lambda part: part + _CUT, self._count)] + _CUT
+
+    def _window(self, reach: int) -> Window:
+        is_whole = not any(place == reach for place, _ in zip(range(reach + 1), self._costed(), strict=False))
+        shown = self._read[:reach]
+        return Window([exchange for exchange, _ in reversed(shown)], sum(tokens for _, tokens in shown), is_whole)
+
+    def _costed(self) -> Iterator[tuple[Exchange, int]]:
+        yield from self._read[:]
+        for exchange in self._unread:
+            self._read.append((exchange, cost(exchange.messages, self._count)))
+            yield self._read[-1]

@@ -1,0 +1,81 @@
+"""The keys that let a client into a server. Only their hashes are stored."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, select
+
+from langsyne import limits
+from langsyne.errors import NotAllowed
+from langsyne.journal import checks
+from langsyne.journal.core import Journal
+from langsyne.journal.memories import Scope
+from langsyne.storage.schema import access_keys, from_micros, to_micros
+
+PREFIX = "lsk_"
+DEFAULT_PERSON, _DEFAULT_ASSISTANT = "me", "default"
+_ID_CHARACTERS = len(PREFIX) + 12
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    id: str
+    """How the key begins."""
+    account: str
+    person: str | None
+    """The only person whom it reaches, if it is bound to one."""
+    assistant: str | None
+    created_at: datetime
+
+    def scope(self, person: str | None, assistant: str | None) -> Scope:
+        for what, bound, asked in (("person", self.person, person), ("assistant", self.assistant, assistant)):
+            if None not in (bound, asked) and bound != asked:
+                raise NotAllowed(f"this key is bound to another {what}")
+        return Scope(
+            self.account,
+            (self.person or DEFAULT_PERSON) if person is None else person,
+            (self.assistant or _DEFAULT_ASSISTANT) if assistant is None else assistant,
+        )
+
+
+def digest(secret: str) -> str:
+    """A key is 256 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def create(journal: Journal, account: str, person: str | None, assistant: str | None) -> str:
+    bound = {"person": person, "assistant": assistant}
+    for what, name in bound.items():
+        if name is not None:
+            checks.name(what, name, limits.SCOPE_CHARACTERS)
+    secret = PREFIX + secrets.token_hex(6 + 32)
+    row = {"digest": digest(secret), "id": secret[:_ID_CHARACTERS], "account": account, **bound}
+    with journal.database.write() as connection:
+        connection.execute(access_keys.insert(), row | {"created_at": to_micros(journal.clock())})
+    return secret
+
+
+def by_digest(journal: Journal, *conditions: ColumnElement[bool], limit: int | None = None) -> dict[str, Key]:
+    """Newest first."""
+    query = select(access_keys).where(*conditions).order_by(access_keys.c.created_at.desc(), access_keys.c.id)
+    with journal.database.read() as connection:
+        return {
+            row.digest: Key(row.id, row.account, row.person, row.assistant, from_micros(row.created_at))
+            for row in connection.execute(query.limit(limit))
+        }
+
+
+def find(journal: Journal, secret: str) -> Key | None:
+    return next(iter(by_digest(journal, access_keys.c.digest == digest(secret)).values()), None)
+
+
+def of_account(account: str | None) -> list[ColumnElement[bool]]:
+    return [] if account is None else [access_keys.c.account == account]
+
+
+def revoke(journal: Journal, account: str, id_or_key: str) -> bool:
+    named = (access_keys.c.id == checks.name("id", id_or_key)) | (access_keys.c.digest == digest(id_or_key))
+    with journal.database.write() as connection:
+        return bool(connection.execute(access_keys.delete().where(named, *of_account(account))).rowcount)

@@ -1,0 +1,1 @@
+"""The HTTP server. It only translates, and needs the `server` extra."""

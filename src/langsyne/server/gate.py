@@ -1,0 +1,46 @@
+"""Checking a request's key. Chat must outlive the store, so the keys last seen in force are kept in process."""
+
+from contextlib import suppress
+
+import anyio
+from fastapi import Request
+
+from langsyne.errors import StoreError
+from langsyne.journal import access
+from langsyne.journal.access import Key
+from langsyne.journal.core import Journal
+from langsyne.server.deadlines import within
+from langsyne.server.refusals import Refusal
+
+_KEPT = 10_000
+_REFRESH_SECONDS = 30
+_CHECK_SECONDS = 5
+
+
+class Gate:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._in_force = access.by_digest(journal, limit=_KEPT)
+
+    async def key_of(self, request: Request) -> Key:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not (secret := secret.strip()):
+            raise Refusal(401, "missing_key", "send a key as `Authorization: Bearer`; `langsyne keys create` makes one")
+        digest = access.digest(secret)
+        try:
+            key = await within(_CHECK_SECONDS, access.find, self._journal, secret)
+        except (StoreError, TimeoutError):
+            if digest not in self._in_force:
+                raise Refusal(503, "store_unavailable", "the store is down, so this key cannot be checked") from None
+            return self._in_force[digest]
+        if key is None:
+            self._in_force.pop(digest, None)
+            raise Refusal(401, "invalid_key", "this key is unknown, or was revoked")
+        self._in_force[digest] = key
+        return key
+
+    async def keep_fresh(self) -> None:
+        while True:
+            await anyio.sleep(_REFRESH_SECONDS)
+            with suppress(StoreError, TimeoutError):
+                self._in_force = await within(_CHECK_SECONDS, lambda: access.by_digest(self._journal, limit=_KEPT))

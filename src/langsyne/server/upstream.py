@@ -1,0 +1,56 @@
+"""The model server behind the proxy. Only the operator names it, and it never sees a client's key."""
+
+import re
+from collections.abc import Iterable
+from contextlib import AbstractAsyncContextManager
+from urllib.parse import urlsplit
+
+import httpx2
+from fastapi import Request
+
+from langsyne.errors import InvalidInput
+from langsyne.language.llm.setting import check_url, is_on_this_machine
+
+Headers = list[tuple[bytes, bytes]]
+
+_OF_THE_CONNECTION = rb"connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|content-(length|encoding)"
+_NOT_SENT = re.compile(
+    _OF_THE_CONNECTION + rb"|host|expect|accept-encoding|content-type|origin|referer|forwarded|x-forwarded-.*|x-real-ip"
+    rb"|authorization|cookie|(x-)?api-key|openai-(organization|project)|x-langsyne-.*"
+)
+_NOT_RETURNED = re.compile(_OF_THE_CONNECTION + rb"|date|server|set-cookie|alt-svc|x-langsyne-.*")
+_TIMEOUT = httpx2.Timeout(600, connect=10)  # a local model can be silent for minutes while it reads a prompt
+
+
+class Upstream:
+    def __init__(self, url: str, key: str | None = None) -> None:
+        check_url("the upstream", url)
+        if key and not re.fullmatch("[!-~]+", key):
+            raise InvalidInput("the upstream's key must be ASCII text with no spaces or line breaks")
+        parts = urlsplit(url)
+        self._base = parts._replace(path=parts.path.rstrip("/") or "/v1")
+        self._own = {"accept-encoding": "identity"} | ({"authorization": f"Bearer {key}"} if key else {})
+        limits = httpx2.Limits(max_connections=None)
+        direct = httpx2.AsyncHTTPTransport(limits=limits) if is_on_this_machine(url) else None
+        self.client = httpx2.AsyncClient(timeout=_TIMEOUT, limits=limits, transport=direct)
+
+    @property
+    def host(self) -> str:
+        """Safe to show: it holds no password."""
+        return self._base.netloc.rpartition("@")[2]
+
+    def stream(self, request: Request, path: str, body: bytes | None) -> AbstractAsyncContextManager[httpx2.Response]:
+        """It follows no redirect."""
+        query = "&".join(filter(None, [self._base.query, request.url.query]))
+        url = self._base._replace(path=f"{self._base.path}/{path}", query=query).geturl()
+        own = self._own | ({} if body is None else {"content-type": "application/json"})
+        headers = [*_without(_NOT_SENT, request.headers.raw), *((n.encode(), v.encode()) for n, v in own.items())]
+        return self.client.stream(request.method, url, headers=headers, content=body)
+
+
+def returned(response: httpx2.Response) -> Headers:
+    return _without(_NOT_RETURNED, response.headers.raw)
+
+
+def _without(names: re.Pattern[bytes], headers: Iterable[tuple[bytes, bytes]]) -> Headers:
+    return [(name.lower(), value) for name, value in headers if not names.fullmatch(name.lower())]
