@@ -1,7 +1,9 @@
 """The `llm_server` fixture: a server on this machine that speaks OpenAI's and Anthropic's protocols from a script."""
 
 import json
+import re
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -20,12 +22,15 @@ class _Message:
 class ScriptedLLM:
     """A reply is one of these, or a function from the prompt's text to one:
 
-    a str, the content; a dict, the content as JSON; an int, an HTTP error; `raw(...)`; bytes, the whole body.
+    a str, the content; a dict, the content as JSON; an int, an HTTP error; `raw(...)`; bytes, the whole body;
+    an iterator of bytes, the chunks of a stream. A request for a stream gets any message as one, word by word.
     """
 
     def __init__(self):
         self.requests, self.headers, self.prompts, self.paths = [], [], [], []
         self.errors = []
+        self.connection = None
+        self.hung_up = threading.Event()
         self._replies = ["{}"]
         self._lock = threading.Lock()
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -45,12 +50,25 @@ class ScriptedLLM:
     def raw(content=None, finish_reason="stop", **fields):
         return _Message({"role": "assistant", "content": content, **fields}, finish_reason)
 
+    @staticmethod
+    def event(finish_reason=None, **delta):
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        chunk = {"id": "scripted", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice]}
+        return f"data: {json.dumps(chunk, ensure_ascii=False)}\n\n".encode()
+
+    def stall(self, _=None):
+        """A reply, or part of one, that never comes. It sets `hung_up` once the client has closed the connection."""
+        with suppress(ConnectionError):
+            self.connection.recv(1)
+        self.hung_up.set()
+        return b""
+
     def close(self):
         self._server.shutdown()
         self._server.server_close()
 
     def answer(self, path, headers, request):
-        contents = [request.get("system"), *(message["content"] for message in request["messages"])]
+        contents = [request.get("system"), *(message.get("content") for message in request["messages"])]
         prompt = "\n\n".join(_text(content) for content in contents if content)
         with self._lock:
             self.paths.append(path)
@@ -63,23 +81,37 @@ class ScriptedLLM:
             reply = 404
         if callable(reply):
             reply = reply(prompt)
-        if isinstance(reply, bytes):
+        if isinstance(reply, bytes | Iterator):
             return 200, reply
         if isinstance(reply, int):  # real servers quote the request too, and none of it may reach a log
             return reply, json.dumps({"error": {"message": f"refused: {prompt} {headers}"}}).encode()
         if not isinstance(reply, _Message):
             reply = self.raw(reply if isinstance(reply, str) else json.dumps(reply))
+        if request.get("stream") and body is _openai_body:
+            return 200, _openai_stream(reply, self.event)
         return 200, json.dumps({"id": "scripted", "model": request["model"], **body(reply)}).encode()
 
 
 def _text(content):
-    return content if isinstance(content, str) else "\n\n".join(block["text"] for block in content)
+    return content if isinstance(content, str) else "\n\n".join(block.get("text", "") for block in content)
 
 
 def _openai_body(reply):
     """It reports no usage, so tokens are counted from the text."""
     choice = {"index": 0, "message": reply.fields, "finish_reason": reply.finish_reason}
     return {"object": "chat.completion", "created": 1, "choices": [choice]}
+
+
+def _openai_stream(reply, event):
+    yield event(role="assistant")
+    for word in re.findall(r"\s*\S+", reply.fields["content"] or ""):
+        yield event(content=word)
+    for index, call in enumerate(reply.fields.get("tool_calls", ())):
+        yield event(tool_calls=[call | {"index": index, "function": call["function"] | {"arguments": ""}}])
+        for character in call["function"]["arguments"]:
+            yield event(tool_calls=[{"index": index, "function": {"arguments": character}}])
+    yield event(reply.finish_reason)
+    yield b"data: [DONE]\n\n"
 
 
 def _anthropic_body(reply):
@@ -102,22 +134,37 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.scripted.paths.append(self.path)
+        model = {"id": "scripted", "object": "model", "created": 1, "owned_by": "tests"}
+        self._send(
+            200, json.dumps({"object": "list", "data": [model]} if self.path == "/v1/models" else model).encode()
+        )
+
     def do_POST(self):
         length = int(self.headers["Content-Length"])
         with suppress(ConnectionError):  # the client gave up, or was killed
             sent = self.rfile.read(length)
             if len(sent) < length:
                 return
+            self.server.scripted.connection = self.connection
             try:
                 status, body = self.server.scripted.answer(self.path, self.headers, json.loads(sent))
             except Exception as error:  # noqa: BLE001 - the fixture raises it, or it would pass for an outage
                 self.server.scripted.errors.append(error)
                 status, body = 500, b"{}"
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
+            self._send(status, body)
+
+    def _send(self, status, body):
+        is_whole = isinstance(body, bytes)
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json" if is_whole else "text/event-stream")
+        self.send_header("X-Request-Id", "scripted")
+        if is_whole:
             self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
+        self.end_headers()
+        for chunk in [body] if is_whole else body:
+            self.wfile.write(chunk)
 
     def log_message(self, *_):
         pass

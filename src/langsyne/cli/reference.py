@@ -27,8 +27,9 @@ is in the person's time zone (`configure --timezone`), or in UTC until that is s
 current time carries this machine's offset.
 
 `add`, `import`, `pin`, `chat`, `worker`, `serve`, `keys create`, and a `configure` or `assistant` that
-changes something, make the store if it is new. The others refuse a folder that holds no store, so a typing mistake does not look
-like an empty memory. Those that only read a memory accept an empty folder and the default location.
+changes something, make the store if it is new. The others refuse a folder that holds no store, so a typing
+mistake does not look like an empty memory. Those that only read a memory accept an empty folder and the default
+location.
 
 Only `ask`, `chat`, `end`, `serve` and `worker` call the LLM. The others work the same when it is down.
 

@@ -69,10 +69,11 @@ class Dialogue:
     def reply(self, prompt: Prompt) -> Generator[str, None, None]:
         """Send a prompt to the store's LLM, and yield its reply as it comes.
 
-        The new message is stored as the first piece arrives, and the reply once it ends or is broken off.
+        The new message is stored at once, and the reply when it ends or is broken off.
         """
         if self._meter is None:
             raise LLMUnavailable('no LLM is set: open the store with llm="provider:model", or set LANGSYNE_LLM')
+        self._add(prompt.unstored)
         return self._replying(self._meter, prompt)
 
     def _replying(self, meter: Meter, prompt: Prompt) -> Generator[str, None, None]:
@@ -80,8 +81,6 @@ class Dialogue:
         try:
             with closing(meter.stream(prompt.merged, prompt.tokens)) as stream:
                 for piece in stream:
-                    if not pieces:
-                        self._add(prompt.unstored)
                     pieces.append(piece)
                     yield piece
         finally:

@@ -108,16 +108,19 @@ class _Assembly:
         before = [*self._system(brief.text), *(each for exchange in window.exchanges for each in exchange.messages)]
         spent = self._fixed + self._cost_of(brief) + window.tokens
         room = min(self._fixed + self._spare - spent - PER_MESSAGE, _MOST_RECALL)
-        found = self._recall(room)
+        question, shown = self._question(), self._shown(window)
+        found = self._recall(question, room) if question else None
         is_cut = not window.is_whole or current.is_cut
-        summary = self.parts.summaries.text(setting.memory, setting.conversation) if is_cut else ""
+        summary = (
+            self.parts.summaries.text(setting.memory, setting.conversation, {*shown, *self.hidden}) if is_cut else ""
+        )
         last_spoke = window.exchanges[-1].at if window.exchanges else None
         note = Note(setting.now, last_spoke, summary, news, found.status if found else None)
-        offers = self._offers(found, window) if found else []
+        offers, share = (self._offers(found, shown), notes.share_for(found, question)) if found else ([], 0)
         bare = Prompt([*before, *current.messages], spent, note.status, [], is_cut, found.degraded if found else None)
         bare = replace(bare, unstored=list(self.said.unstored))
         for attempt in (note, replace(note, summary="", last_spoke=None)):
-            if made := notes.filled(attempt, offers, found.confidence if found else 0, room, count):
+            if made := notes.filled(attempt, offers, share, room, count):
                 text, recalled = made
                 messages = [*before, {"role": "user", "content": text}, *current.messages]
                 tokens = spent + PER_MESSAGE + count(text)
@@ -213,9 +216,7 @@ class _Assembly:
     def _shown(self, window: Window) -> set[str]:
         return {id_ for each in (*window.exchanges, self.said.current) if not each.is_cut for id_ in each.ids}
 
-    def _recall(self, room: int) -> Recall | None:
-        if not (question := self._question()):
-            return None
+    def _recall(self, question: str, room: int) -> Recall:
         limit = min(max(room // _TOKENS_PER_ITEM, 10), _MOST_ITEMS)
         without = [*self.said.current.ids, *self.hidden]
         request = Request(question, self.setting.now, limit=limit, without=without, with_context=_WITH_NEIGHBOURS)
@@ -230,8 +231,8 @@ class _Assembly:
             question = " ".join([*before, question])
         return question if len(question) <= 2 * half else f"{question[:half]}\n{question[-half:]}"
 
-    def _offers(self, found: Recall, window: Window) -> list[Evidence]:
+    def _offers(self, found: Recall, shown: set[str]) -> list[Evidence]:
         """The key by which the person is looked up is never shown."""
-        offers = notes.offered(found, self._shown(window), topics(self.setting.assistant.never_learn))
+        offers = notes.offered(found, shown, topics(self.setting.assistant.never_learn))
         key = self.setting.scope.person.casefold()
         return [replace(item, speaker="user") if item.speaker.casefold() == key else item for item in offers]

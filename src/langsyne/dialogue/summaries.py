@@ -3,7 +3,7 @@
 A stretch of a hundred turns is summarised once. A deleted or back-dated message reopens the stretches from its own on.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
@@ -59,7 +59,7 @@ class Summaries:
         self._ledgers = ledgers
         self.job = JobKind(SUMMARISE, self._step)
 
-    def text(self, read: MemoryRow | None, conversation: str) -> str:
+    def text(self, read: MemoryRow | None, conversation: str, without: Collection[str] = ()) -> str:
         """A quote is left out once what it says was replaced, corrected or unlearned."""
         with self._journal.database.read() as connection:
             memory = read and memories.by_id(connection, read.id)
@@ -67,7 +67,8 @@ class Summaries:
             if not (memory and stored):
                 return ""
             with self._ledgers.current(connection, memory) as ledger:
-                sound = [each for each in _quotes(stored) if _holds(each, ledger, self._journal.clock())]
+                quotes = (each for each in _quotes(stored) if each.message_id not in without)
+                sound = [each for each in quotes if _holds(each, ledger, self._journal.clock())]
         return " ".join(each.worded(speaker_of(memory.settings.speaker("user", each.name), memory)) for each in sound)
 
     def derive(self, connection: Connection, memory: MemoryRow, added: Sequence[Entry]) -> None:

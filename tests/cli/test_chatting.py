@@ -1,0 +1,79 @@
+"""`keys`, `serve` and `chat`."""
+
+import re
+import signal
+import socket
+
+import openai
+import pytest
+
+
+@pytest.fixture
+def with_llm(cli, llm_server):
+    cli.env |= {"LANGSYNE_LLM": "openai:scripted", "LANGSYNE_LLM_URL": llm_server.url}
+
+
+def test_keys_are_made_listed_and_revoked(cli):
+    bound, errors = cli("keys", "create", "--account", "acme", "--person", "me")
+    assert re.fullmatch(r"lsk_\w+\n", bound)
+    assert errors == ""
+    unbound = cli.json("keys", "create")
+    listed = cli.json("keys", "list")
+    assert [(key["account"], key["person"]) for key in listed] == [("default", None), ("acme", "me")]
+    assert bound.strip() not in cli("keys", "list")[0]
+    assert cli.json("keys", "list", "--account", "acme") == listed[1:]
+    cli("keys", "revoke", listed[1]["id"], "--account", "default", code=1)
+    cli("keys", "revoke", listed[1]["id"])
+    cli("keys", "revoke", unbound["key"])
+    assert "no such key" in cli("keys", "revoke", unbound["id"], code=1)[1]
+    assert cli.json("keys", "list") == []
+
+
+@pytest.mark.parametrize("has_upstream", [True, False])
+def test_serve_listens_on_loopback_and_stops_cleanly(cli, llm_server, has_upstream):
+    llm_server.script("Lovely")
+    server = cli.start("serve", "--port", 0, *["--upstream", llm_server.url] * has_upstream)
+    url = re.search(r"http://127\.0\.0\.1:\d+/v1", server.stderr.readline().decode())[0]
+    with openai.OpenAI(base_url=url, api_key=cli("keys", "create")[0].strip(), max_retries=0) as client:
+        try:
+            client.chat.completions.create(model="m", messages=[{"role": "user", "content": "I keep bees"}])
+        except openai.InternalServerError as error:
+            assert (error.code, has_upstream) == ("no_upstream", False)  # noqa: PT017
+    server.send_signal(signal.SIGTERM)
+    assert b"Traceback" not in server.communicate()[1]
+    assert server.returncode == 0
+    assert cli.texts() == ["I keep bees", "Lovely"] * has_upstream
+
+
+def test_serve_names_what_keeps_it_from_starting(cli):
+    assert "http://" in cli("serve", "--upstream", "localhost:1", code=1)[1]
+    assert "keys create" in cli("serve", "--person", "ana", code=1)[1]
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "already in use" in cli("serve", "--port", taken.getsockname()[1], code=1)[1]
+    assert not cli.store.exists()
+
+
+def test_chat_with_no_llm_says_how_to_set_one(cli):
+    assert "LANGSYNE_LLM" in cli("chat", code=1)[1]
+
+
+@pytest.mark.usefixtures("with_llm")
+def test_chat_goes_on_where_it_ended_and_shows_what_was_recalled(cli, llm_server):
+    cli("add", "My tuba is called Boris", "--at", "2026-01-05", "--conversation", "old", env={"LANGSYNE_LLM": ""})
+    llm_server.script(lambda prompt: "Two\nlines \x1b[2J" if "<memory now" in prompt else {"facts": []})
+    assert cli("chat", input=b"I keep bees\n\n/quit\nunsent\n")[0] == "Two\nlines \\x1b[2J\n"
+    errors = cli("chat", input=b"What is my tuba called?\n/recalled\n")[1]
+    assert "user: I keep bees" in errors
+    assert "2026-01-05 user: My tuba is called Boris" in errors
+    chats = [request["messages"] for request in llm_server.requests if request.get("stream")]
+    assert chats[-1][1] == {"role": "user", "content": "I keep bees"}
+    assert len(cli.texts("--conversation", "chat")) == 4
+
+
+@pytest.mark.usefixtures("with_llm")
+def test_chat_outlives_a_failed_turn(cli, llm_server):
+    llm_server.script(500, "Lovely")
+    turns = cli.json("chat", input=b"Hello\n" + b"word " * 4_000 + b"\nI keep bees\n", code=1)["turns"]
+    assert "HTTP 500" in turns[0]["error"]
+    assert "too large for the budget" in turns[1]["error"]
+    assert turns[2]["reply"] == "Lovely"

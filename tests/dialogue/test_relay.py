@@ -1,0 +1,213 @@
+"""Histories that a client sends again with every request."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from langsyne import InvalidInput
+
+
+@pytest.fixture
+def store(open_store, location):
+    return open_store(location, encoder=False)
+
+
+def history(*texts):
+    return [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]
+
+
+@pytest.fixture
+def send(memory):
+    """Sends all but the last text as a history, and gets the last as the reply."""
+
+    def exchange(*texts, before=(), **options):
+        relay = memory.relay([*before, *history(*texts[:-1])], **options)
+        relay.add_reply(texts[-1])
+        return relay.conversation
+
+    return exchange
+
+
+@pytest.fixture
+def talk(send):
+    def turn_by_turn(*texts, **options):
+        return [send(*texts[:end], **options) for end in range(2, len(texts) + 1, 2)][-1]
+
+    return turn_by_turn
+
+
+@pytest.fixture
+def kept(memory):
+    """Each conversation's texts."""
+
+    def texts():
+        found = {}
+        for message in memory.messages():
+            found.setdefault(message.conversation, []).append(message.text)
+        return sorted(found.values())
+
+    return texts
+
+
+def test_each_turn_is_stored_once_and_no_system_prompt(talk, kept):
+    talk("u1", "a1", "u2", "a2", "u3", "a3", before=[{"role": "system", "content": "You are Pip"}])
+    assert kept() == [["u1", "a1", "u2", "a2", "u3", "a3"]]
+
+
+def test_the_same_words_said_again_are_new_turns(talk, kept):
+    talk(*["go on", "ok"] * 6)
+    assert kept() == [["go on", "ok"] * 6]
+
+
+def test_a_regenerated_reply_replaces_the_old_only_once_there_is_one(memory, send, kept):
+    send("Where to?", "We sail to the island")
+    assert "island" not in str(memory.relay(history("Where to?")).prompt().messages)
+    assert kept() == [["Where to?", "We sail to the island"]]
+    send("Where to?", "We stay in port")
+    send("Where to?", "We stay in port", "Good", "Yes")
+    assert kept() == [["Where to?", "We stay in port", "Good", "Yes"]]
+
+
+def test_an_edit_drops_its_branch_and_the_client_can_go_back(talk, send, kept):
+    talk("u1", "a1", "I have 3 kids", "a2", "yes", "a3")
+    send("u1", "a1", "yes", "b2")
+    assert kept() == [["u1", "a1", "yes", "b2"]]
+    send("u1", "a1", "I have 3 kids", "a2", "u3", "a4")
+    assert kept() == [["u1", "a1", "I have 3 kids", "a2", "u3", "a4"]]
+
+
+def test_a_message_edited_where_it_stands_is_revised(talk, send, kept):
+    talk("u1", "a1", "I have 3 kids", "a2", "u3", "a3")
+    send("u1", "a1", "I have 2 kids", "a2", "u3", "a3", "u4", "a4")
+    assert kept() == [["u1", "a1", "I have 2 kids", "a2", "u3", "a3", "u4", "a4"]]
+
+
+def test_a_new_chat_that_begins_alike_deletes_nothing(talk, kept):
+    talk("hi", "Hello!", "u2", "a2", "u3", "a3")
+    talk("hi", "Hello!", "v2", "b2")
+    assert kept() == [["hi", "Hello!", "u2", "a2", "u3", "a3"], ["hi", "Hello!", "v2", "b2"]]
+
+
+def test_nor_does_one_with_the_same_canned_greeting_or_a_chance_reply(talk, send, kept):
+    greeting = [{"role": "assistant", "content": "Welcome"}]
+    talk("u1", "ok", before=greeting)
+    talk("v1", "ok", before=greeting)
+    send("w1", "ok", "w2", "ok")
+    assert kept() == [["Welcome", "u1", "ok"], ["Welcome", "v1", "ok"], ["w1", "ok", "w2", "ok"]]
+
+
+def test_the_same_opening_on_another_day_is_another_chat(send, kept, clock):
+    send("morning!", "a")
+    clock.advance(days=1)
+    send("morning!", "b")
+    assert kept() == [["morning!", "a"], ["morning!", "b"]]
+
+
+def test_a_client_may_send_only_its_latest_turns(send, kept):
+    said = [text for n in range(8) for text in ("go on", f"part {n}")]
+    for end in range(2, len(said) + 1, 2):
+        send(*said[max(end - 4, 0) : end])
+    assert kept() == [said]
+
+
+def test_a_named_conversation_needs_no_history(memory, send, kept):
+    for texts in (("hi", "a1"), ("yes", "a2"), ("yes", "a3"), ("hi", "a4")):
+        send(*texts, conversation="c")
+    assert kept() == [["hi", "a1", "yes", "a2", "yes", "a3", "hi", "a4"]]
+    prompt = memory.relay(history("And?"), conversation="c").prompt()
+    assert [each["content"] for each in prompt.messages[1:-2]] == kept()[0][:-1]
+
+
+def test_a_history_from_before_is_taken_in_and_marked(memory, send):
+    send("u1", "a1", "u2", "a2")
+    assert [each.metadata["relayed"] for each in memory.messages()] == ["resent", "resent", "live", "live"]
+
+
+@pytest.mark.parametrize("forgotten", ["first", "middle", "last", "all"])
+def test_a_resent_history_cannot_bring_back_what_was_forgotten(memory, talk, send, kept, forgotten):
+    texts = ["u1", "a1", "u2", "a2", "u3", "a3"]
+    conversation = talk(*texts)
+    gone = {"first": texts[:1], "middle": texts[2:3], "last": texts[4:], "all": texts}[forgotten]
+    for message in memory.messages(conversation):
+        if message.text in gone:
+            memory.forget(message.id)
+    memory.relay(history(*texts[:5]))
+    send(*texts, "u4", "a4")
+    send(*texts, "u4", "a4", "u5", "a5")
+    assert kept() == [[text for text in (*texts, "u4", "a4", "u5", "a5") if text not in gone]]
+
+
+def test_secrets_reasoning_spacing_and_our_own_blocks_do_not_make_a_turn_another(memory, send, kept):
+    memory.configure(redact_contacts=True)
+    secret, ours = "my password is hunter2, mail a@example.org", '<memory date="2026-01-01">\n- Owns a kayak\n</memory>'
+    send(secret, "<think>Hmm</think>\n\nNoted. ")
+    send(secret, "Noted.", f"{ours}\n\nu2", "a2")
+    send(secret, "Noted.", "u2", "a2", "u3", "a3")
+    assert kept() == [["my password is [redacted:password], mail [redacted:email]", "Noted. ", "u2", "a2", "u3", "a3"]]
+
+
+def test_a_late_reply_does_not_undo_what_came_after(memory, send, kept):
+    send("u1", "a1")
+    side_request = memory.relay(history("u1", "a1", "Give this chat a title"))
+    send("u1", "a1", "u2", "a2")
+    assert side_request.add_reply("A title") is None
+    assert kept() == [["u1", "a1", "u2", "a2"]]
+
+
+def test_racing_requests_store_a_turn_once(memory, kept):
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: memory.relay(history("u1", "a1", "u2")), range(6)))
+    assert kept() == [["u1", "a1", "u2"]]
+
+
+def test_it_is_still_recognised_after_a_rebuild_and_in_a_restored_copy(store, memory, talk):
+    conversation = talk("u1", "a1", "u2", "a2")
+    memory.rebuild()
+    copy = store.memory("copy")
+    copy.restore(list(memory.export()))
+    for each in (memory, copy):
+        assert each.relay(history("u1", "a1", "u2", "a2", "u3")).conversation == conversation
+        assert len(each.messages()) == 5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_clients_do_the_journal_holds_what_they_show(send, kept, seed):
+    chance, chats = random.Random(seed), [[] for _ in range(3)]
+    for number in range(45):
+        chat, action = chance.choice(chats), chance.choice(["say", "say", "regenerate", "edit"])
+        if action == "regenerate" and chat:
+            del chat[2 * chance.randrange(len(chat) > 2, len(chat) // 2) + 1 :]
+        else:
+            if action == "edit" and len(chat) > 2:
+                del chat[2 * chance.randrange(1, len(chat) // 2) :]
+            chat.append(chance.choice(["yes", "go on", f"u{number}"]) if chat else f"u{number}")
+        chat.append(f"a{number}")
+        send(*chat)
+        assert kept() == sorted(filter(None, chats))
+
+
+def test_a_history_that_outgrows_the_budget_loses_its_oldest_turns_which_recall_still_finds(memory, small_talk):
+    said = [*history("The spare key is under the heron statue.", "Noted."), *small_talk(400)]
+    prompt = memory.relay([*said, *history("Where is the spare key?")]).prompt()
+    assert (prompt.compacted, prompt.tokens <= 3_500) == (True, True)
+    assert prompt.messages[1:-2] == said[3 - len(prompt.messages) :]
+    assert "under the heron statue" in prompt.messages[-2]["content"]
+
+
+def test_a_request_too_large_for_the_budget_is_sent_whole_with_memory(memory):
+    memory.pin("Call her Dee.")
+    said = [{"role": "system", "content": "rule " * 4_000}, *history("u1", "a1", "word " * 4_000)]
+    prompt = memory.relay(said).prompt()
+    assert prompt.messages[0]["content"].startswith(said[0]["content"])
+    assert "Call her Dee." in prompt.messages[0]["content"]
+    assert [*prompt.messages[1:3], prompt.messages[-1]] == said[1:]
+
+
+@pytest.mark.parametrize(
+    "bad", ["text", [], [{"role": "system", "content": "x"}], [{"role": "note", "content": "x"}], [4]]
+)
+def test_what_is_no_history_is_refused(store, memory, bad):
+    with pytest.raises(InvalidInput):
+        memory.relay(bad)
+    assert store.memories() == []

@@ -1,0 +1,78 @@
+"""The running summary."""
+
+import pytest
+
+from langsyne.language.sentences import count_tokens
+
+BOAT = "I've decided to sell my flat and buy a narrowboat."
+
+
+@pytest.fixture
+def summary(memory):
+    def settled():
+        assert memory.settle()
+        return memory.dialogue("c").summary()
+
+    return settled
+
+
+def stored(memory):
+    return [record for record in memory.export() if record["type"] == "summary"]
+
+
+def test_it_follows_each_turn_off_the_live_path(memory, summary):
+    memory.add(BOAT, conversation="c")
+    assert memory.dialogue("c").summary() == ""
+    assert summary() == f'"{BOAT}"'
+    memory.add(
+        [{"role": "assistant", "content": "I love canals."}, "My goal is to reach Bath by June."], conversation="c"
+    )
+    assert "narrowboat" in summary()
+    assert "Bath" in summary()
+    assert "canals" not in summary()
+
+
+def test_an_early_decision_outlasts_hundreds_of_turns_in_sixty_tokens(memory, small_talk, summary):
+    memory.add([BOAT, *small_talk(320), "I just got promoted to head of the bakery!"], conversation="c")
+    assert "narrowboat" in summary()
+    assert "promoted" in summary()
+    assert count_tokens(summary()) <= 60
+    assert [record["stretch"] for record in stored(memory)] == [0, 1, 2, 3]
+
+
+def test_a_long_statement_is_cut_to_fit(memory, summary):
+    memory.add("我下周去杭州看牙医然后和妹妹一起去西湖散步" * 4, conversation="c")
+    assert summary().startswith('"我下周去杭州')
+    assert count_tokens(summary()) <= 60
+
+
+def test_forgetting_reaches_it_at_once_and_it_ends_as_a_rebuild_would(memory, small_talk, summary):
+    (boat,) = memory.add(BOAT, conversation="c", at="2026-05-02")
+    for start in range(0, 210, 70):
+        memory.add(small_talk(70, start), conversation="c")
+        assert "narrowboat" in summary()
+    memory.add("My goal is to learn the bassoon.", conversation="c", at="2026-05-01")
+    memory.forget(boat)
+    assert "narrowboat" not in memory.dialogue("c").summary() + str(list(memory.export()))
+    assert "bassoon" in summary()
+    live = stored(memory)
+    memory.rebuild()
+    assert memory.settle()
+    assert stored(memory) == live
+
+
+def test_nothing_stays_of_a_forgotten_conversation(store, memory, summary):
+    memory.add(BOAT, conversation="c")
+    assert summary()
+    memory.forget(conversation="c")
+    with store._runtime.database.read() as connection:
+        assert connection.exec_driver_sql("SELECT * FROM summaries").all() == []
+
+
+def test_it_does_not_quote_what_was_replaced_or_unlearned(memory, summary):
+    memory.add(["I live in Leeds.", "I am allergic to sesame."], conversation="c", at="2026-01-01")
+    assert "Leeds" in summary()
+    assert "sesame" in summary()
+    memory.add("I have moved to Ghent.", conversation="later", at="2026-02-01")
+    memory.forget(next(fact.id for fact in memory.facts() if fact.value == "sesame"))
+    assert summary() == ""

@@ -1,0 +1,118 @@
+"""Keys, scopes and refusals."""
+
+import http.client
+from contextlib import closing
+from urllib.parse import urlsplit
+
+import httpx2
+import openai
+import pytest
+
+from langsyne import InvalidInput, limits
+
+
+def scopes(store):
+    return [(memory.person, memory.assistant) for memory in store.memories()]
+
+
+@pytest.mark.parametrize("route", ["GET models", "GET models/m", "POST chat/completions"])
+@pytest.mark.parametrize("authorization", [None, "Bearer", "Bearer wrong", "Basic {key}", "Bearer {key}x"])
+def test_every_route_needs_a_key(url, key, llm_server, route, authorization):
+    method, path = route.split()
+    headers = {"Authorization": authorization.format(key=key)} if authorization else {}
+    response = httpx2.request(method, f"{url}/{path}", headers=headers, trust_env=False)
+    assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
+    assert llm_server.paths == []
+
+
+@pytest.mark.parametrize("location", ["sqlcipher", "postgres"], indirect=True)
+def test_only_a_hash_is_stored_and_revoking_works_at_once(open_store, location, store, key, say):
+    with store._runtime.database.read() as connection:
+        assert key[16:] not in str(connection.exec_driver_sql("SELECT * FROM access_keys").all())
+    say("Hi")
+    (listed,) = store.list_keys()
+    other = open_store(location, account="other")
+    assert (other.list_keys(), other.revoke_key(listed.id)) == ([], False)
+    assert store.revoke_key(listed.id)
+    with pytest.raises(openai.AuthenticationError):
+        say("Hi")
+    store.close()
+    with pytest.raises(openai.InternalServerError, match="store is down"):
+        say("Hi")
+    with pytest.raises(InvalidInput, match="person is empty"):
+        other.create_key(person=" ")
+
+
+def test_an_open_key_takes_the_scope_from_headers_then_user(store, connect, url, say):
+    client = connect(url, store.create_key())
+    say("Hi", through=client)
+    say("Hi", through=client, user="ana")
+    say(
+        "Hi",
+        through=client,
+        user="ana",
+        extra_headers={"X-Langsyne-Person": "Zo%C3%AB", "X-Langsyne-Assistant": "tutor"},
+    )
+    assert scopes(store) == [("Zoë", "tutor"), ("ana", "default"), ("me", "default")]
+
+
+def test_a_bound_key_reaches_nobody_else(store, connect, url, say):
+    client = connect(url, store.create_key(person="dana", assistant="coach"))
+    say("Hi", through=client, user="ana")
+    for header in ("X-Langsyne-Person", "X-Langsyne-Assistant"):
+        with pytest.raises(openai.PermissionDeniedError, match="bound to another"):
+            say("Hi", through=client, extra_headers={header: "ana"})
+    assert scopes(store) == [("dana", "coach")]
+
+
+def test_accounts_see_nothing_of_each_other(open_store, location, memory, connect, url, say, llm_server):
+    memory.add("My marker is zorvaline")
+    other = open_store(location, account="other")
+    say("What is my marker?", through=connect(url, other.create_key(person="dana")))
+    assert "zorvaline" not in llm_server.prompts[0]
+    assert (len(memory.messages()), len(other.memory("dana").messages())) == (1, 2)
+
+
+def test_the_upstream_gets_the_operators_key_and_none_of_the_clients(key, say, llm_server):
+    private = {"Cookie": "a=b", "X-Api-Key": key, "OpenAI-Organization": "mine", "X-Langsyne-Conversation": "c"}
+    say("Hi", extra_headers=private | {"X-Title": "My app"})
+    (headers,) = llm_server.headers
+    assert (headers["authorization"], headers["x-title"]) == ("Bearer operators-key", "My app")
+    assert headers.keys().isdisjoint(map(str.lower, private))
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "code"),
+    [
+        (b"{", {}, "invalid_json"),
+        (b"[" * 100_000, {}, "invalid_json"),
+        (b"[]", {}, "invalid_input"),
+        (b'{"messages": "Hi"}', {}, "invalid_input"),
+        (b'{"messages": [], "user": 7}', {}, "invalid_input"),
+        (b'{"messages": []}', {"X-Langsyne-Person": ""}, "invalid_input"),
+        (b'{"messages": []}', {"X-Langsyne-Person": "%ff"}, "invalid_input"),
+        (b'{"messages": []}', {"X-Langsyne-Conversation": "c" * 501}, "invalid_input"),
+    ],
+    ids=range(8),
+)
+def test_a_bad_request_is_refused_and_goes_nowhere(store, url, llm_server, body, headers, code):
+    headers = headers | {"Authorization": f"Bearer {store.create_key()}"}
+    response = httpx2.post(f"{url}/chat/completions", content=body, headers=headers, trust_env=False)
+    assert (response.status_code, response.json()["error"]["code"], llm_server.paths) == (400, code, [])
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "length", "status"),
+    [
+        ("POST", "chat/completions", limits.REQUEST_BYTES + 1, 413),
+        ("GET", "models/%2e%2e/files", 0, 404),
+        ("GET", "files", 0, 404),
+    ],
+)
+def test_a_body_past_the_limit_is_refused_unread_and_no_other_path_is_forwarded(
+    url, key, llm_server, method, path, length, status
+):
+    with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request(method, f"/v1/{path}", headers={"Authorization": f"Bearer {key}", "Content-Length": length})
+        with connection.getresponse() as response:
+            assert (response.status, b'"error"' in response.read(), llm_server.paths) == (status, True, [])
