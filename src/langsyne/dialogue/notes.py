@@ -21,8 +21,8 @@ _GUIDANCE = {
 }
 _REPLACED = "What is marked (replaced) no longer holds."
 _BEFORE_NEIGHBOURS = 10  # items
-_FAIR = 0.3  # a confidence
-_COMPARED, _LEAST_SHARE = 5, 0.15
+_FAIR = 0.25  # a confidence
+_COMPARED, _LEAST_SHARE = 5, 0.5
 _OUR_BLOCK = re.compile(r'^<memory (?:date|now)="[^"\n]{0,40}">\n.*?(?:\n</memory>\s*|\Z)', re.DOTALL | re.MULTILINE)
 
 
@@ -74,7 +74,7 @@ def filled(
         left -= count(_REPLACED) + 1 if any(item.superseded for item in offers[1:]) else 0
         left = int(left * share)
         for item in offers:
-            if len(item.text) <= 8 * left and (tokens := count(_line(item)) + 1) <= left:
+            if len(item.text) <= 8 * left and (tokens := count(_label(item)) + count(verbatim(item.text)) + 1) <= left:
                 taken.append(item)
                 left -= tokens
     while True:  # a caller's counter need not add up
@@ -113,4 +113,8 @@ def _neighbours(item: Evidence) -> Iterator[Evidence]:
 
 
 def _line(item: Evidence) -> str:
-    return f"{item.at.date()} {inert(item.speaker)}{' (replaced)' * item.superseded}: {verbatim(item.text)}"
+    return f"{_label(item)} {verbatim(item.text)}"
+
+
+def _label(item: Evidence) -> str:
+    return f"{item.at.date()} {inert(item.speaker)}{' (replaced)' * item.superseded}:"

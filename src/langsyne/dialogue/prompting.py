@@ -43,7 +43,7 @@ _STRETCH = 1 / 3  # what memory still gets where the budget may be passed
 # Shares of what the brief leaves. The turns are cut back to one and grow to the other, so their start seldom moves.
 _FEWEST_TURNS, _MOST_TURNS = 1 / 10, 1 / 3
 _MOST_RECALL = 3_000  # tokens; a larger budget goes to the turns
-_MOST_ITEMS, _TOKENS_PER_ITEM, _WITH_NEIGHBOURS = 100, 45, 3
+_MOST_ITEMS, _TOKENS_PER_ITEM, _WITH_NEIGHBOURS = 100, 42, 3
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 Span = tuple[int, int]
 
@@ -10,6 +11,7 @@ _BOUNDARY = re.compile(r"""[.!?…]++["'”’)\]]*+(?=\s|$)|[。！？]++|(?=\n
 _ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|St|Mt|Prof|Jr|Sr|vs|e\.g|i\.e|[A-HJ-Z])$")
 _PIECE = re.compile(r" ?[a-z]{1,6}|\s{2,8}| ?(?:[A-Z](?:[a-z]{1,6}|[A-Z]?)|[0-9]{1,2}|[^ ])")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")  # each costs one token less than it has bytes
+_LONGEST_CACHED = 1_000
 
 
 def sentences(text: str) -> Iterator[Span]:
@@ -41,11 +43,18 @@ def overlap(one: Span, other: Span) -> bool:
 
 def count_tokens(text: str) -> int:
     """An estimate that errs high, since exact counts need each model's own vocabulary."""
+    return (_cached_count if len(text) <= _LONGEST_CACHED else _count)(text)
+
+
+def _count(text: str) -> int:
     pieces = _PIECE.findall(text)
     beyond_ascii = (
         0 if text.isascii() else sum(len(each.encode(errors="surrogatepass")) - 2 for each in _NOT_ASCII.findall(text))
     )
     return max(len(pieces) + beyond_ascii, -(-len(text) // 4))
+
+
+_cached_count = lru_cache(maxsize=4_096)(_count)  # recall, and then a prompt, each count the same turns
 
 
 def fitting(

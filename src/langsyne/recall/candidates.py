@@ -73,7 +73,7 @@ def choose(index: Index, query: Query, found: Scan, eligible: Mask, visible: Mas
     promise = found.keywords / np.float32(max(found.keywords.max(), 1e-6) ** 0.5 * 2)
     if query.passage is not None and index.passages is not None:
         gist = np.zeros(len(index), np.float32)
-        for passages, their_rows in index.passages_to_scan():
+        for passages, their_rows in index.passages_to_scan(found.keywords):
             np.maximum.at(gist, their_rows, bits.rough_cosines(bits.pack(query.passage.pooled[None])[0], passages))
         promise += gist
     if not query.of_the_assistant:

@@ -22,6 +22,7 @@ Mask = NDArray[np.bool_]
 Speaker = tuple[str, str | None]  # role and name
 
 NOBODY = -1  # in place of a row
+_REVIVED = 500  # rows; or every vivid message would outbid them by its vector alone
 _SECOND = 1_000_000
 _SITTING_GAP = 6 * 3_600 * _SECOND
 _REPLY_GAP = 30 * 60 * _SECOND
@@ -110,13 +111,17 @@ class Index:
             passage_row=np.concatenate([self.passage_row, rows]),
         )
 
-    def passages_to_scan(self) -> list[tuple[NDArray[np.uint64], Rows]]:
-        """Blocks of those that have not faded, each with its passages' rows."""
+    def passages_to_scan(self, keywords: NDArray[np.float32]) -> list[tuple[NDArray[np.uint64], Rows]]:
+        """Blocks of passages, each with their rows: those that have not faded, and those that keywords favour."""
         if self.passages is None:
             return []
         if (vivid := self.vivid) is None:
             return [(self.passages, self.passage_row)]
-        return [(vivid.passages, vivid.rows), (self.passages[:, vivid.covered :], self.passage_row[vivid.covered :])]
+        matched = np.flatnonzero(keywords)
+        best = matched[np.argpartition(-keywords[matched], min(_REVIVED, len(matched)) - 1)[:_REVIVED]]
+        places = self.passage_row.searchsorted(best)  # of their first passages
+        places = np.concatenate([places[places < vivid.covered], np.arange(vivid.covered, len(self.passage_row))])
+        return [(vivid.passages, vivid.rows), (self.passages.take(places, axis=1), self.passage_row[places])]
 
     def keeping(self, seqs: Sequence[int]) -> Self:
         gone = self.live & ~np.isin(self.seq, seqs)
