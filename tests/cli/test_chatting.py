@@ -60,7 +60,7 @@ def test_chat_with_no_llm_says_how_to_set_one(cli):
 @pytest.mark.usefixtures("with_llm")
 def test_chat_goes_on_where_it_ended_and_shows_what_was_recalled(cli, llm_server):
     cli("add", "My tuba is called Boris", "--at", "2026-01-05", "--conversation", "old", env={"LANGSYNE_LLM": ""})
-    llm_server.script(lambda prompt: "Two\nlines \x1b[2J" if "<memory now" in prompt else {"facts": []})
+    llm_server.script(lambda prompt: "Two\nlines \x1b[2J" if "[Notes from" in prompt else {"facts": []})
     assert cli("chat", input=b"I keep bees\n\n/quit\nunsent\n")[0] == "Two\nlines \\x1b[2J\n"
     errors = cli("chat", input=b"What is my tuba called?\n/recalled\n")[1]
     assert "user: I keep bees" in errors

@@ -103,6 +103,13 @@ def test_a_call_or_a_result_that_has_lost_its_other_half_is_left_out(memory, cal
         memory.dialogue("c").prompt({"role": "tool", "content": "Wet", "tool_call_id": "z"})
 
 
+def test_a_result_too_large_is_that_error_even_if_it_was_added(memory, call):
+    result = {"role": "tool", "tool_call_id": "a", "content": "word " * 20_000}
+    memory.add(["Rain?", {"role": "assistant", "tool_calls": [call("a")]}, result], conversation="c")
+    with pytest.raises(LimitExceeded):
+        memory.dialogue("c").prompt(result)
+
+
 def test_other_clients_tool_turns_are_paired_too(memory):
     uses = [{"type": "tool_use", "id": id_, "name": "weather", "input": {}} for id_ in "ab"]
     results = [{"type": "tool_result", "tool_use_id": id_, "content": "Dry"} for id_ in "ab"]

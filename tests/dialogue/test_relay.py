@@ -97,6 +97,60 @@ def test_nor_does_one_with_the_same_canned_greeting_or_a_chance_reply(talk, send
     assert kept() == [["Welcome", "u1", "ok"], ["Welcome", "v1", "ok"], ["w1", "ok", "w2", "ok"]]
 
 
+@pytest.mark.parametrize("doubt", ["it is old", "another fits as well", "a twin was forgotten"])
+def test_one_short_exchange_in_common_is_too_little_to_delete_by(memory, talk, send, kept, clock, doubt):
+    twin = doubt != "it is old" and talk("hi", "Hello!", "My secret", "Noted")
+    talk(*(allergy := ["hi", "Hello!", "I am allergic to penicillin", "Noted"]))
+    if doubt == "a twin was forgotten":
+        memory.forget(conversation=twin)
+    clock.advance(days=7 * (doubt == "it is old"))
+    send("hi", "Hello!", "My secret" if doubt == "a twin was forgotten" else "Plan a trip", "Sure")
+    assert allergy in kept()
+    assert ("My secret" in str(kept())) == (doubt == "another fits as well")
+
+
+def test_an_old_chat_with_more_in_common_can_be_edited(talk, send, kept, clock):
+    talk("hi", "Hello!", "u2", "a2", "u3", "a3")
+    clock.advance(days=7)
+    send("hi", "Hello!", "u2", "a2", "v3", "b3")
+    assert kept() == [["hi", "Hello!", "u2", "a2", "v3", "b3"]]
+
+
+def test_a_trimmed_history_that_repeats_an_earlier_stretch_goes_on(send, kept):
+    said = ["tea", "a", *["thanks", "Welcome!", "bye", "Bye!", "I have a son", "Nice"] * 2]
+    for end in range(2, len(said) + 1, 2):
+        send(*said[max(end - 4, 0) : end])
+    assert kept() == [said]
+
+
+def test_a_forgotten_tool_call_stays_forgotten_and_a_forgotten_yes_can_be_said_again(memory, call, talk, send, kept):
+    calling = {"role": "assistant", "tool_calls": [call("a", body="zorvaline")]}
+    said = [*history("Mail it"), calling, {"role": "tool", "tool_call_id": "a", "content": "Sent"}]
+    memory.forget(conversation=memory.relay(said).conversation)
+    memory.relay(said)
+    assert memory.messages() == []
+    talk("u1", "a1", "yes", "a2")
+    memory.forget(memory.messages()[2].id)
+    send("u1", "a1", "yes", "a2", "yes", "a3")
+    assert kept() == [["u1", "a1", "a2", "yes", "a3"]]
+
+
+def test_a_named_client_may_send_only_its_tools_results_or_the_same_request_each_week(memory, call, send, kept, clock):
+    calling = {"role": "assistant", "content": None, "tool_calls": [call("a")]}
+    result = {"role": "tool", "tool_call_id": "a", "content": "Dry"}
+    memory.relay(history("Rain?"), conversation="c").add_reply(calling)
+    assert memory.relay([result], conversation="c").prompt().messages[2:] == [*history("Rain?"), calling, result]
+    for roll in "123":
+        clock.advance(days=7)
+        send("Roll a die", roll, conversation="dice")
+    assert kept()[1][1::2] == ["1", "2", "3"]
+
+
+def test_a_message_that_cannot_be_stored_whole_holds_up_no_other(send, kept):
+    send("u2", "a2", before=[{"role": "user", "name": " ", "content": "u1"}, {"role": "assistant", "content": 7}])
+    assert kept() == [["u1", "", "u2", "a2"]]
+
+
 def test_the_same_opening_on_another_day_is_another_chat(send, kept, clock):
     send("morning!", "a")
     clock.advance(days=1)

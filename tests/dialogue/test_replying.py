@@ -48,6 +48,22 @@ def test_a_failure_is_named_and_the_message_is_kept(memory, reply, llm_server, s
     assert texts(memory) == ["I keep bees", "Lovely"]
 
 
+def test_roles_alternate_even_after_a_failure(reply, llm_server):
+    llm_server.script(500, "Lovely")
+    with pytest.raises(LLMUnavailable):
+        list(reply("I keep bees \udcff"))
+    list(reply("Hello?"))
+    assert [each["role"] for each in llm_server.requests[-1]["messages"]] == ["system", "user"]
+
+
+def test_forgotten_words_can_be_said_again(memory, reply, llm_server):
+    llm_server.script("Noted")
+    for _ in range(2):
+        memory.forget(conversation="c")
+        list(reply("I am allergic to peanuts"))
+    assert texts(memory) == ["I am allergic to peanuts", "Noted"]
+
+
 def test_with_no_llm_it_says_how_to_set_one(open_store, location):
     dialogue = open_store(location).memory("dana").dialogue("c")
     with pytest.raises(LLMUnavailable, match="LANGSYNE_LLM"):

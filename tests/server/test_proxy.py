@@ -35,7 +35,7 @@ def test_what_is_said_in_one_chat_is_recalled_in_the_next(memory, say, llm_serve
     system, asked = llm_server.requests[-1]["messages"]
     assert "Porto" in system["content"]
     assert "2026-06-01 user: My sister Ana lives in Porto." in asked["content"]
-    assert asked["content"].endswith("</memory>\n\nWhere does Ana live?")
+    assert asked["content"].endswith("[End of notes]\n\nWhere does Ana live?")
     assert (response.headers["x-langsyne-memory"], response.headers["x-langsyne-status"]) == ("on", "Supported")
     assert len(memory.messages(response.headers["x-langsyne-conversation"])) == 2
 
@@ -55,7 +55,7 @@ def test_recalled_text_is_not_learned_again(memory, say, llm_server, clock):
     (fact,) = [fact for fact in memory.facts() if "kayak" in fact.value]
     assert [source.at.date().isoformat() for source in fact.sources] == ["2026-02-01"]
     assert len(memory.messages()) == 102
-    assert not any("<memory" in message.text for message in memory.messages())
+    assert not any("Notes from" in message.text for message in memory.messages())
 
 
 def test_a_discarded_reply_is_never_recalled(memory, say, llm_server, clock, ranked):
@@ -180,6 +180,11 @@ def test_a_long_history_is_compacted_with_room_for_the_tools(memory, say, llm_se
     assert 1_000 < int(response.headers["x-langsyne-tokens"]) <= 3_500
     assert 5 < len(llm_server.requests[0]["messages"]) < 50
     assert len(memory.messages()) == 602
+
+
+def test_a_side_request_can_do_without_memory(store, say, llm_server):
+    say("Give this chat a title", extra_headers={"X-Langsyne-Memory": "off"})
+    assert (llm_server.requests[0]["messages"], store.memories()) == ([user("Give this chat a title")], [])
 
 
 def test_models_are_the_upstreams(client, llm_server):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing
+from dataclasses import replace
 
 from langsyne import limits
 from langsyne.aio import Awaitables
@@ -88,5 +89,6 @@ class Dialogue:
                 self._add({"role": "assistant", "content": "".join(pieces).strip()})
 
     def _add(self, messages: shapes.Messages) -> None:
-        writing.add(self._prompter.journal, self._scope, shapes.drafts(messages, conversation=self.conversation))
+        drafts = shapes.drafts(messages, conversation=self.conversation)
+        writing.add(self._prompter.journal, self._scope, [replace(each, is_said_now=not each.id) for each in drafts])
         self._wake()

@@ -42,6 +42,7 @@ _NEWS = 1 / 20  # more changes than this replace the brief
 _STRETCH = 1 / 3  # what memory still gets where the budget may be passed
 # Shares of what the brief leaves. The turns are cut back to one and grow to the other, so their start seldom moves.
 _FEWEST_TURNS, _MOST_TURNS = 1 / 10, 1 / 3
+_LAST_TURNS = 1 / 2  # the last two exchanges are shown, however long, while they take no more
 _MOST_RECALL = 3_000  # tokens; a larger budget goes to the turns
 _MOST_ITEMS, _TOKENS_PER_ITEM, _WITH_NEIGHBOURS = 100, 42, 3
 
@@ -109,7 +110,7 @@ class _Assembly:
         spent = self._fixed + self._cost_of(brief) + window.tokens
         room = min(self._fixed + self._spare - spent - PER_MESSAGE, _MOST_RECALL)
         question, shown = self._question(), self._shown(window)
-        found = self._recall(question, room) if question else None
+        found = self._recall(question, room, window) if question else None
         is_cut = not window.is_whole or current.is_cut
         summary = (
             self.parts.summaries.text(setting.memory, setting.conversation, {*shown, *self.hidden}) if is_cut else ""
@@ -158,7 +159,7 @@ class _Assembly:
         """One message, unless the caller gave more: many chat templates take no second."""
         assistant = self.setting.assistant
         *others, last = self.said.system or [{"role": "system"}]
-        ours = assistant.persona, assistant.role and f"Your role: {assistant.role}", notes.RULES, brief
+        ours = assistant.persona, assistant.role and f"Your role: {assistant.role}", brief, notes.RULES
         return [*others, last | {"content": joined_content(last.get("content"), "\n\n".join(filter(None, ours)))}]
 
     def _cost_of(self, brief: Brief) -> int:
@@ -168,10 +169,8 @@ class _Assembly:
     def _opening(self) -> tuple[Window, Brief, list[str]]:
         scope, conversation = self.setting.scope, self.setting.conversation
         kept = self.parts.openings.get(scope, conversation, self._room)
-        shares = [_LATE_BRIEF] if kept and kept.start else [_EARLY_BRIEF, _LATE_BRIEF]
-        if not self._history.within(self._spare if len(shares) > 1 else 0).is_whole:
-            shares = [_LATE_BRIEF]
-        for share in shares:
+        may_be_whole = not (kept and kept.start) and self._history.within(self._spare).is_whole
+        for share in (_EARLY_BRIEF, _LATE_BRIEF) if may_be_whole else (_LATE_BRIEF,):
             opening, current = self._briefed(kept, min(int(self._room * share), FULL_BRIEF))
             window = self._window(kept, self._spare - self._cost_of(opening.brief))
             if window.is_whole:
@@ -185,12 +184,14 @@ class _Assembly:
 
     def _briefed(self, kept: Opening | None, tokens: int) -> tuple[Opening, Brief]:
         """The opening to use, and the brief as it is now."""
-        most = self._spare - min(self._history.last(1).tokens, self._spare // 2) - self._spare // 6
+        most = int(self._spare * (1 - _LEAST_NOTE) - min(self._history.last(1).tokens, self._spare * _LAST_TURNS))
         current, basis = self._brief(tokens)
         if current.warning:
-            current, basis = self._brief(tokens := max(int(self._room * _PINNED_BRIEF), tokens))
+            tokens = max(int(self._room * _PINNED_BRIEF), tokens)
+            current, basis = self._brief(tokens)
         while self._cost_of(current) > most:  # beside a large message, or by a counter that counts higher than ours
-            current, basis = self._brief(tokens := min(most, tokens * 3 // 4))
+            tokens = min(most, tokens * 3 // 4)
+            current, basis = self._brief(tokens)
         if kept and kept.brief_budget == tokens and openings.may_stand(kept, current, basis):
             is_small_enough = self._cost_of(kept.brief) <= most
             return kept._replace(basis=basis, brief=kept.brief if is_small_enough else current), current
@@ -207,20 +208,21 @@ class _Assembly:
         elif (window := history.within(left - int(self._room * _LEAST_NOTE))).is_whole:
             return window
         last = history.last(1)
-        if last.tokens > left - left // 6 and not self.budget.may_stretch:
-            return history.gist_of_last(left // 2)
+        if last.tokens > left * (1 - _LEAST_NOTE) and not self.budget.may_stretch:
+            return history.gist_of_last(int(left * _LAST_TURNS))
         two = history.last(2)
         fewest = history.within(max(int(left * _FEWEST_TURNS), ample // 2))
-        return max(fewest, two if two.tokens <= left // 2 else last, key=lambda window: window.tokens)
+        return max(fewest, two if two.tokens <= left * _LAST_TURNS else last, key=lambda window: window.tokens)
 
     def _shown(self, window: Window) -> set[str]:
         return {id_ for each in (*window.exchanges, self.said.current) if not each.is_cut for id_ in each.ids}
 
-    def _recall(self, question: str, room: int) -> Recall:
+    def _recall(self, question: str, room: int, window: Window) -> Recall:
+        """It may find the latest turns too, which take none of the room."""
         limit = min(max(room // _TOKENS_PER_ITEM, 10), _MOST_ITEMS)
         without = [*self.said.current.ids, *self.hidden]
-        request = Request(question, self.setting.now, limit=limit, without=without, with_context=_WITH_NEIGHBOURS)
-        return self.parts.recaller.recall(self.setting.scope, request)
+        request = Request(question, self.setting.now, limit=limit, budget=max(room, 1) + window.tokens, without=without)
+        return self.parts.recaller.recall(self.setting.scope, replace(request, with_context=_WITH_NEIGHBOURS))
 
     def _question(self) -> str:
         """A message that names nothing, as "And why?" does, is searched with the one before."""

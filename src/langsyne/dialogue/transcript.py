@@ -1,5 +1,6 @@
 """Reading a stored conversation backwards, and joining a caller's new messages to it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from langsyne import limits
 from langsyne.dialogue import turns
 from langsyne.dialogue.costs import Counter, cost
 from langsyne.dialogue.results import Chat
-from langsyne.dialogue.turns import Turn
+from langsyne.dialogue.turns import Round, Turn
 from langsyne.dialogue.window import Exchange
 from langsyne.errors import InvalidInput
 from langsyne.journal import shapes
@@ -21,6 +22,7 @@ from langsyne.journal.shapes import Draft
 from langsyne.language.scrubbing import scrub
 from langsyne.storage.schema import messages
 
+_A_CONTACT = re.compile(r"\[redacted:(?:email|phone)\]")
 _PAGE = 32
 _LONGEST_EXCHANGE = 400  # turns
 _CHARACTERS_PER_TOKEN = 16  # more than any counter allows, so what is cut on loading could never have fitted
@@ -57,7 +59,7 @@ def backwards(journal: Journal, memory: MemoryRow | None, conversation: str, bud
         with journal.database.read() as connection:
             rows = connection.execute(page, parameters).all()
         for row in rows:
-            yield from reversed(turns.stored(Message.of(row, memory.settings)))
+            yield from reversed(turns.stored(Message.of(row, memory.settings), is_cut=len(row.text) == characters))
         if len(rows) < _PAGE:
             return
         page = _LATEST.where(tuple_(*IN_ORDER) < (rows[-1].said_at, rows[-1].position))
@@ -86,15 +88,23 @@ def continued(stored: Iterator[Turn], given: Sequence[tuple[Draft, Chat]], room:
     opening = [] if said[0].role == "user" else _last_exchange(stored)
     rounds = turns.rounds([*opening, *said])
     ids = _ids([*opening, *(latest if is_added else ())])
-    # A long run of tool calls loses its oldest, but never the request or anything new.
-    tokens = [cost(turns.as_chat([each]), count) for each in rounds]
-    spare = [place for place, (turn, results) in enumerate(rounds) if all(each.id for each in (turn, *results))][1:]
-    while spare and sum(tokens) > room * 2 // 3:
-        tokens[spare.pop(0)] = 0
-    current = turns.as_chat(each for each, spent in zip(rounds, tokens, strict=True) if spent)
+    shown = _without_oldest_calls(rounds, room * 2 // 3, count)
     question = next((turn.text for turn, _ in reversed(rounds) if turn.role == "user"), "")
     unstored = [] if is_added else [message for _, message in given]
-    return Transcript(exchanges(stored), Exchange(current, ids, is_cut=0 in tokens), question, unstored=unstored)
+    current = Exchange(turns.as_chat(shown), ids, is_cut=len(shown) < len(rounds))
+    return Transcript(exchanges(stored), current, question, unstored=unstored)
+
+
+def _without_oldest_calls(rounds: Sequence[Round], room: int, count: Counter) -> list[Round]:
+    """The request, and whatever is new, stay even if they do not fit."""
+    costs = [cost(turns.as_chat([each]), count) for each in rounds]
+    excess, kept = sum(costs) - room, list(rounds[:1])
+    for (turn, results), tokens in zip(rounds[1:], costs[1:], strict=True):
+        if excess > 0 and all(each.id for each in (turn, *results)):
+            excess -= tokens
+        else:
+            kept.append((turn, results))
+    return kept
 
 
 def _last_exchange(newest_first: Iterator[Turn]) -> list[Turn]:
@@ -109,7 +119,12 @@ def _last_exchange(newest_first: Iterator[Turn]) -> list[Turn]:
 def _is_same(stored: Turn, new: Turn) -> bool:
     if (stored.role, stored.answers, len(stored.calls)) != (new.role, new.answers, len(new.calls)):
         return False
-    return stored.text == new.text or ("[redacted:" in stored.text and stored.text == scrub(new.text))
+    text = (
+        scrub(new.text, contacts=_A_CONTACT.search(stored.text) is not None)
+        if "[redacted:" in stored.text
+        else new.text
+    )
+    return text.startswith(stored.text) if stored.is_cut else text == stored.text
 
 
 def _ids(said: Iterable[Turn]) -> list[str]:

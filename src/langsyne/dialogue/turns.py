@@ -25,6 +25,10 @@ class Turn:
     id: str | None = None
     """None for a message that is not stored."""
     at: datetime | None = None
+    speaker: str | None = None
+    """If it is not the person. Most chat templates ignore `name`, so it goes in the text."""
+    is_cut: bool = False
+    """Only its beginning was loaded."""
     given: Chat | None = None
     """A new message goes to the model as the caller gave it."""
 
@@ -33,17 +37,18 @@ Round = tuple[Turn, list[Turn]]
 """A turn, and the tool results that follow it."""
 
 
-def stored(message: Message) -> list[Turn]:
-    """Most chat templates ignore `name`, so another speaker's goes in the text."""
-    is_another = message.role == "user" and message.speaker != "user"
-    text = f"{message.speaker}: {message.text}" if is_another else message.text
-    return [replace(turn, id=message.id, at=message.at) for turn in _turns(message.role, text, message.tools)]
+def stored(message: Message, *, is_cut: bool) -> list[Turn]:
+    speaker = message.speaker if message.role == "user" and message.speaker != "user" else None
+    turns = _turns(message.role, message.text, message.tools)
+    return [replace(turn, id=message.id, at=message.at, speaker=speaker, is_cut=is_cut) for turn in turns]
 
 
 def new(draft: Draft, given: Chat) -> list[Turn]:
     """A message in another client's shape is put into this one."""
     turns = _turns(draft.role, draft.text, draft.tools)
     sent = {"role": "user"} | {name: value for name, value in given.items() if name not in _OURS}
+    if isinstance(sent.get("content"), str):
+        sent["content"] = draft.text  # with no lone surrogate, which a client could not encode
     is_in_shape = len(turns) == 1 and sent["role"] == draft.role and (not turns[0].calls or "tool_calls" in sent)
     return [replace(turns[0], given=sent)] if is_in_shape else turns
 
@@ -89,7 +94,7 @@ def _round_as_chat(turn: Turn, results: Sequence[Turn]) -> Iterator[Chat]:
         calls = [_call_as_chat(turn.calls[call], ids[call]) for call in sorted(answered)]
         yield {"role": "assistant", "content": turn.text or None, "tool_calls": calls}
     elif turn.text or turn.role == "user":
-        yield {"role": turn.role, "content": turn.text or "(no text)"}
+        yield {"role": turn.role, "content": ": ".join(filter(None, [turn.speaker, turn.text or "(no text)"]))}
     for call, place in answered.items():
         result = results[place]
         yield (result.given or {"role": "tool", "content": result.text}) | {"tool_call_id": ids[call]}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 from langsyne.dialogue.costs import PER_MESSAGE, Counter, cost
@@ -40,8 +41,7 @@ class History:
         self._count = count
 
     def last(self, exchanges: int) -> Window:
-        reach = sum(1 for _ in zip(range(exchanges), self._costed(), strict=False))
-        return self._window(reach)
+        return self._window(self._count_up_to(exchanges))
 
     def within(self, tokens: int, start: str | None = None) -> Window:
         """As many as fit, going back no further than the one that holds `start`."""
@@ -74,9 +74,12 @@ class History:
         return text[: fitting(text, tokens, lambda part: part + _CUT, self._count)] + _CUT
 
     def _window(self, reach: int) -> Window:
-        is_whole = not any(place == reach for place, _ in zip(range(reach + 1), self._costed(), strict=False))
+        is_whole = self._count_up_to(reach + 1) == reach
         shown = self._read[:reach]
         return Window([exchange for exchange, _ in reversed(shown)], sum(tokens for _, tokens in shown), is_whole)
+
+    def _count_up_to(self, most: int) -> int:
+        return len(list(islice(self._costed(), most)))
 
     def _costed(self) -> Iterator[tuple[Exchange, int]]:
         yield from self._read[:]

@@ -1,6 +1,7 @@
 """A stored message, and the ways to read them back."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
@@ -77,6 +78,12 @@ def by_seq(connection: Connection, memory: MemoryRow, seqs: Sequence[int]) -> di
         for chunk in in_chunks(seqs)
         for row in connection.execute(_BY_SEQ, {"memory_id": memory.id, "seqs": chunk})
     }
+
+
+def content_of(role: str, text: str, tools: Sequence[Any]) -> str:
+    """What stays the same when a client resends a message. It may trim the text, and give calls new ids."""
+    calls = (each for each in tools if isinstance(each, Mapping) and "name" in each)
+    return json.dumps([role, text.strip(), [[c["name"], c.get("arguments") or None] for c in calls]], sort_keys=True)
 
 
 def seqs_of(connection: Connection, memory: MemoryRow, ids: Sequence[str]) -> list[int]:

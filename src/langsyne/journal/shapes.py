@@ -46,6 +46,7 @@ class Draft:
     metadata: dict[str, Any] = field(default_factory=dict)
     tools: list[Any] = field(default_factory=list)
     role_assumed: bool = False
+    is_said_now: bool = False  # so it is no forgotten message sent again
     spare_id: str | None = None  # an import's, for when `id` turns out to name another message
     recorded_at: datetime | None = None  # set only when an export is restored
 

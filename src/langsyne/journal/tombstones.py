@@ -16,8 +16,8 @@ from sqlalchemy import Connection, select
 
 from langsyne.journal import memories
 from langsyne.journal.memories import MemoryRow
-from langsyne.journal.messages import Message
-from langsyne.language.scrubbing import scrub
+from langsyne.journal.messages import Message, content_of
+from langsyne.language.scrubbing import scrub, scrub_json
 from langsyne.storage.database import Database, in_chunks
 from langsyne.storage.schema import to_micros, tombstones
 
@@ -39,10 +39,8 @@ def bury(database: Database, connection: Connection, memory: MemoryRow, forgotte
     digests = {
         _digest(key, mark)
         for message in forgotten
-        # Contacts may be redacted by the time that it is sent again.
-        for text in {message.text, scrub(message.text, contacts=True)}
-        for dated in (True, False)
-        for mark in (*_marks(replace(message, text=text), dated), _words_mark(message.role, text))
+        for each in (message, _without_contacts(message))
+        for mark in (*_marks(each, True), *_marks(each, False), *_content_marks(each))
     }
     store(database, connection, memory, [key], digests)
 
@@ -61,9 +59,9 @@ def buried(connection: Connection, memory: MemoryRow, arrivals: Sequence[tuple[M
     return _found(connection, memory, marked)
 
 
-def buried_words(connection: Connection, memory: MemoryRow, said: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
-    """Of these roles and texts, those that were forgotten, wherever and whenever they had been said."""
-    return _found(connection, memory, (((role, text), _words_mark(role, text)) for role, text in said if text))
+def buried_contents(connection: Connection, memory: MemoryRow, contents: Iterable[str]) -> set[str]:
+    """Those that were forgotten, wherever and whenever they had been said. Each is from `content_of`."""
+    return _found(connection, memory, ((content, ("content", content)) for content in contents))
 
 
 def _found(connection: Connection, memory: MemoryRow, marked: Iterable[tuple[_T, _Mark]]) -> set[_T]:
@@ -79,8 +77,13 @@ def _found(connection: Connection, memory: MemoryRow, marked: Iterable[tuple[_T,
     return found
 
 
-def _words_mark(role: str, text: str) -> _Mark:
-    return "words", role, text.strip()
+def _without_contacts(message: Message) -> Message:
+    """They may be redacted by the time that it is sent again."""
+    return replace(message, text=scrub(message.text, contacts=True), tools=scrub_json(message.tools, contacts=True))
+
+
+def _content_marks(message: Message) -> list[_Mark]:
+    return [("content", content_of(message.role, message.text, message.tools))] if message.text or message.tools else []
 
 
 def _marks(message: Message, dated: bool) -> list[_Mark]:

@@ -191,7 +191,8 @@ def _admit(
     replace: bool,
 ) -> list[Entry]:
     """Drop the known and the forgotten, and clear the way for revisions."""
-    buried = tombstones.buried(connection, memory, [(message, bool(draft.at)) for draft, message in arrivals])
+    suspects = [(message, bool(draft.at)) for draft, message in arrivals if not draft.is_said_now]
+    buried = tombstones.buried(connection, memory, suspects)
     known = _known(connection, memory, [message.id for draft, message in arrivals if draft.id or draft.at])
     admitted: dict[str, Entry] = {}
     for seq, (draft, message) in enumerate(arrivals, memory.head - len(arrivals) + 1):

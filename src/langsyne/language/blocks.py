@@ -1,21 +1,42 @@
-"""Remembered text in a prompt. It stays inside its block, and is otherwise unchanged."""
+"""Remembered text in a prompt. It stays inside its block, and is otherwise unchanged.
+
+The reader skips our blocks, so our own words are never learned when a client sends them back.
+"""
 
 import re
 
-_DELIMITER = re.compile(r"<(?=\s*/?\s*(?:memory|conversation|evidence|excerpt|role)\b)", re.IGNORECASE)
+_TAG = re.compile(r"<(?=\s*/?\s*(?:memory|conversation|evidence|role)\b)", re.IGNORECASE)
+_BRACKET = re.compile(r"\[(?=\s*(?:notes from your memory|end of (?:notes|quote)|quote\s*\]))", re.IGNORECASE)
+
+NOTES = r"\[Notes from your memory, [^\]\n]{0,40}\]\n.*?(?:\n\[End of notes\]|\Z)"
+_OURS = re.compile(rf'^(?:<memory date="[^"\n]{{0,40}}">\n.*?(?:\n</memory>|\Z)|{NOTES})\s*', re.DOTALL | re.MULTILINE)
 
 
 def block(tag: str, body: str, **attributes: str) -> str:
-    """The reader skips such a block, so our own words are never learned when a client sends them back."""
     opening = "".join([tag, *(f' {name}="{value}"' for name, value in attributes.items())])
     return f"<{opening}>\n{body}\n</{tag}>"
 
 
+def notes(body: str, when: str) -> str:
+    """A block for the person's turn of a chat. There, small models copy tags into their reply."""
+    return f"[Notes from your memory, {when}]\n{body}\n[End of notes]"
+
+
 def inert(text: str) -> str:
-    return _DELIMITER.sub("&lt;", " ".join(text.split()))
+    """On one line."""
+    return _escaped(" ".join(text.split()))
 
 
 def verbatim(text: str) -> str:
-    """With its spacing, as code needs. Several lines get a block, so that none can pass for a line of ours."""
-    escaped = _DELIMITER.sub("&lt;", text)
-    return block("excerpt", escaped) if len(escaped.strip().splitlines()) > 1 or escaped[:1].isspace() else escaped
+    """With its spacing, as code needs. Several lines are fenced, so that none can pass for a line of ours."""
+    is_one_line = len(text.rstrip().splitlines()) <= 1
+    return _escaped(text) if is_one_line else f"[Quote]\n{_escaped(text)}\n[End of quote]"
+
+
+def without_ours(text: str) -> str:
+    """A brief or a note that a client sends back is nothing that the person said."""
+    return rest.strip() if (rest := _OURS.sub("", text)) != text else text
+
+
+def _escaped(text: str) -> str:
+    return _BRACKET.sub("&#91;", _TAG.sub("&lt;", text))

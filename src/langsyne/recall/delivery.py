@@ -49,7 +49,7 @@ def deliver(
     request: Request,
 ) -> tuple[list[Evidence], int]:
     """The items and their cost in tokens. With no budget, each has one turn of context on either side."""
-    reach = 1 if request.budget is None else _REACH
+    reach = _REACH if request.budget and request.with_context is None else 1
     sides = {pick.seq: _sides(ranking, pick.row, reach) for pick in picks[: request.with_context]}
     seqs = {*(pick.seq for pick in picks), *(seq for pair in sides.values() for side in pair for seq, _ in side)}
     messages = by_seq(connection, ranking.memory, list(seqs))
@@ -68,7 +68,7 @@ def deliver(
         )
         if text and purse.pay(text):
             items[pick.seq] = _evidence(pick, message, text, facts[pick.seq], int(ranking.index.position[pick.row]))
-    _add_context(items, sides, messages, stale, purse)
+    _add_context(items, sides, messages, stale, purse if request.with_context is None else _Purse(None))
     return list(items.values()), purse.spent
 
 

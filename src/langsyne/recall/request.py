@@ -22,7 +22,7 @@ class Request:
     without: Collection[str] = ()
     """The ids of messages that are no evidence, such as the question itself."""
     with_context: int | None = None
-    """How many of the first items come with their neighbours, if not all."""
+    """How many of the first items come with a neighbour on each side, outside the budget. None for the usual."""
 
     @classmethod
     def checked(

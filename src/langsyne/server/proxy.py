@@ -45,8 +45,9 @@ def routes(runtime: Runtime, gate: Gate, upstream: Upstream | None, budget: int)
         sent = await _body(request)
         body = _parsed(sent)
         conversation = checks.optional_name("the conversation", _header(request, "conversation"))
-        remembering = Remembering(Memory(runtime, _scope(key, request, body)), conversation, budget)
-        if (messages := await remembering.messages_for(body)) is not None:
+        memory = Memory(runtime, _scope(key, request, body))
+        remembering = Remembering(memory, conversation, budget) if _wants_memory(request) else None
+        if remembering and (messages := await remembering.messages_for(body)) is not None:
             sent = json.dumps(body | {"messages": messages}).encode()
         runtime.worker.wake()  # it tells other processes of the chat
         return Forwarding(target.stream(request, "chat/completions", sent), remembering, runtime.live_chat.going_on())
@@ -60,6 +61,12 @@ def _scope(key: Key, request: Request, body: dict[str, Any]) -> Scope:
     if person is None and key.person is None:
         person = body.get("user") or body.get("safety_identifier") or None
     return key.scope(person, _header(request, "assistant"))
+
+
+def _wants_memory(request: Request) -> bool:
+    if (wish := (_header(request, "memory") or "on").lower()) not in ("on", "off"):
+        raise Refusal(400, "invalid_input", "the header X-Langsyne-Memory must be `on` or `off`")
+    return wish == "on"
 
 
 def _header(request: Request, name: str) -> str | None:

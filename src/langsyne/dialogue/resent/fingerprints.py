@@ -1,7 +1,6 @@
 """How a relayed message is known when it comes again: by a hash of its role and its scrubbed words."""
 
 import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from langsyne.journal.core import Entry, Record
 from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import content_of
 from langsyne.storage.schema import fingerprints, to_micros
 
 RELAYED = "relayed"  # the key in a relayed message's metadata, with one of these:
@@ -28,11 +28,7 @@ class Known(NamedTuple):
 
 
 def fingerprint(role: str, text: str, tools: Sequence[Any]) -> int:
-    """Clients trim the space around a text, and some give calls new ids."""
-    calls = [
-        [each["name"], each.get("arguments") or None] for each in tools if isinstance(each, Mapping) and "name" in each
-    ]
-    content = json.dumps([role, text.strip(), calls], sort_keys=True)
+    content = content_of(role, text, tools)
     return int.from_bytes(hashlib.blake2b(content.encode(), digest_size=8).digest(), signed=True)
 
 

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from functools import cached_property
 from itertools import takewhile
 
-from langsyne.dialogue.notes import without_ours
+from langsyne import limits
 from langsyne.dialogue.resent.aligning import Sent
 from langsyne.dialogue.resent.fingerprints import Known, fingerprint
 from langsyne.dialogue.results import Chat
@@ -14,13 +14,15 @@ from langsyne.dialogue.transcript import Transcript
 from langsyne.dialogue.window import Exchange
 from langsyne.errors import InvalidInput
 from langsyne.journal import shapes, writing
+from langsyne.journal.memories import Scope
 from langsyne.journal.shapes import Draft
+from langsyne.language.blocks import without_ours
 from langsyne.language.llm import after_reasoning
 from langsyne.storage.schema import from_micros
 
 _READ = ("role", "content", "name", "tool_calls", "function_call", "tool_call_id", "refusal", "audio")
 _MOST_REMEMBERED = 100_000
-_AS_SCRUBBED: dict[tuple[int, bool], int] = {}  # between fingerprints, since scrubbing a whole history is slow
+_AS_SCRUBBED: dict[tuple[Scope, int, bool], int] = {}  # between fingerprints: scrubbing a whole history is slow
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Said:
 
     place: int
     draft: Draft
+    scope: Scope
     redacts_contacts: bool
 
     @cached_property
@@ -38,28 +41,35 @@ class Said:
 
     @cached_property
     def sent(self) -> Sent:
-        key = _fingerprint(self.draft), self.redacts_contacts
+        key = self.scope, _fingerprint(self.draft), self.redacts_contacts
         if (found := _AS_SCRUBBED.get(key)) is None:
             if len(_AS_SCRUBBED) >= _MOST_REMEMBERED:
                 _AS_SCRUBBED.clear()
             found = _AS_SCRUBBED[key] = _fingerprint(self.scrubbed)
-        return Sent(self.draft.role, found)
+        return Sent(self.draft.role, found, len(self.draft.text))
 
 
 class ResentHistory:
-    def __init__(self, given: object, *, redacts_contacts: bool) -> None:
+    def __init__(self, given: object, scope: Scope, *, redacts_contacts: bool) -> None:
         if not isinstance(given, list | tuple) or not given:
             raise InvalidInput("a history must be a list of one or more messages")
         self.messages: list[Chat] = [dict(shapes.as_dict(item)) for item in given]
         drafts = [draft_of(message) for message in self.messages]
         self._system = sum(1 for _ in takewhile(lambda draft: draft.role == "system", drafts))
-        self.said = [Said(n, draft, redacts_contacts) for n, draft in enumerate(drafts) if draft.role != "system"]
+        self.said = [
+            Said(n, draft, scope, redacts_contacts) for n, draft in enumerate(drafts) if draft.role != "system"
+        ]
         if not self.said:
             raise InvalidInput("the history holds nothing but a system prompt")
 
     @property
     def is_one_exchange(self) -> bool:
         return not any(each.draft.role == "user" for each in self.said[1:])
+
+    @property
+    def opens_mid_exchange(self) -> bool:
+        """As when a client sends only its tools' results."""
+        return all(each.draft.role != "user" for each in self.said)
 
     def transcript(self, stored: Mapping[int, Known], zone: tzinfo | None) -> Transcript:
         """The client's own messages, untouched. `stored` is by place in `said`."""
@@ -81,7 +91,12 @@ class ResentHistory:
 def draft_of(message: object) -> Draft:
     """Fields such as `id` and `at` are the client's own here, and mean nothing to us."""
     fields = shapes.as_dict(message)
-    draft = shapes.draft({"content": None} | {name: fields[name] for name in _READ if name in fields}, {})
+    try:
+        draft = shapes.draft({"content": None} | {name: fields[name] for name in _READ if name in fields}, {})
+    except InvalidInput:  # it will be resent with every later turn, and must not keep those from being stored
+        content = fields.get("content")
+        start = content[: limits.MESSAGE_CHARACTERS] if isinstance(content, str) else None
+        draft = shapes.draft({"role": fields.get("role"), "content": start}, {})
     if draft.role == "note":
         raise InvalidInput("a history holds no notes")
     return replace(draft, text=without_ours(after_reasoning(draft.text) if draft.role == "assistant" else draft.text))

@@ -31,7 +31,7 @@ class Relay:
         self._prompter, self._wake, self._scope, self._app = prompter, wake, scope, app
         self._is_named = named is not None
         memory = prompter.setting(scope, named or "", None).memory
-        self._history = ResentHistory(given, redacts_contacts=bool(memory and memory.settings.redact_contacts))
+        self._history = ResentHistory(given, scope, redacts_contacts=bool(memory and memory.settings.redact_contacts))
         self._synced = storing.sync(prompter.journal, scope, self._history.said, named, app)
         wake()
 
@@ -55,8 +55,15 @@ class Relay:
         leaving = [each.id for each in self._synced.leaving]
         if self._is_named and self._history.is_one_exchange:  # this client leaves the history to us
             stored = transcript.backwards(self._prompter.journal, setting.memory, self.conversation, budget)
-            own = {*said.current.ids, *leaving}
-            said = said._replace(earlier=transcript.exchanges(turn for turn in stored if turn.id not in own))
+            stored = (turn for turn in stored if turn.id not in leaving)
+            if self._history.opens_mid_exchange:
+                given = [(each.draft, self._history.messages[each.place]) for each in self._history.said]
+                said = transcript.continued(stored, given, budget, allowed.count)._replace(
+                    system=said.system, unstored=()
+                )
+            else:
+                own = set(said.current.ids)
+                said = said._replace(earlier=transcript.exchanges(turn for turn in stored if turn.id not in own))
         return self._prompter.prompt(setting, said, allowed, leaving)
 
     def add_reply(self, message: str | Mapping[str, Any]) -> str | None:

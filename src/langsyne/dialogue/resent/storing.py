@@ -1,5 +1,6 @@
 """Bringing the journal into step with a resent history: each turn once, and no branch that was left."""
 
+import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,16 +9,19 @@ from sqlalchemy import Connection
 
 from langsyne import limits
 from langsyne.dialogue.resent import fingerprints
-from langsyne.dialogue.resent.aligning import Alignment, align, is_credible
+from langsyne.dialogue.resent.aligning import Alignment, align
 from langsyne.dialogue.resent.fingerprints import LIVE, RELAYED, RESENT, Known
 from langsyne.dialogue.resent.history import Said
+from langsyne.dialogue.resent.recognising import Candidate, recognised
 from langsyne.journal import directives, forgetting, memories, tombstones, writing
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import MemoryRow, Scope
+from langsyne.journal.messages import content_of
 from langsyne.journal.shapes import Draft
 from langsyne.storage import schema
 
 _SOUGHT = 40  # of the history's latest messages, to find its conversation by
+_TRIVIAL = re.compile(r"(?i)(?:y(?:es|eah|ep)?|no|ok(?:ay)?|sure|thanks|thank you|hi|hello|hey|go on|continue)\W{0,3}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +64,7 @@ def sync(journal: Journal, scope: Scope, said: Sequence[Said], named: str | None
 
 def add_reply(journal: Journal, scope: Scope, synced: Synced, to: Known, reply: Draft) -> str | None:
     """A reply that comes after its conversation has moved on, or was forgotten, is not stored."""
-    draft = replace(writing.scrubbed(reply, contacts=False), id=None, conversation=synced.conversation)
+    draft = replace(writing.scrubbed(reply, contacts=False), conversation=synced.conversation, is_said_now=True)
     with journal.database.write() as connection:
         if (memory := memories.find(connection, scope, lock=True)) is None:
             return None
@@ -77,41 +81,48 @@ def add_reply(journal: Journal, scope: Scope, synced: Synced, to: Known, reply: 
 def _plan(
     journal: Journal, connection: Connection, memory: MemoryRow | None, said: Sequence[Said], named: str | None
 ) -> _Plan:
-    conversation, found = named or f"chat-{secrets.token_hex(8)}", Alignment()
-    sent, now = [each.sent for each in said], schema.to_micros(journal.clock())
-    if memory:
-        sought = [each.fingerprint for each in (*sent[:2], *sent[-_SOUGHT:])]
-        names = [named] if named else fingerprints.conversations_with(connection, memory, sought)
-        aligned = {name: align(fingerprints.known(connection, memory, name), sent) for name in names}
-        for name, each in sorted(aligned.items(), key=lambda item: -item[1].fit):
-            unmatched = [place for place in range(each.first_new) if place not in each.same]
-            if is_credible(each, _forgotten(connection, memory, said, unmatched), now, is_named=bool(named)):
-                conversation, found = name, each
-                break
-    last = len(said) - 1
+    known = _recognised(connection, memory, said, named, schema.to_micros(journal.clock())) if memory else None
+    found = known.found if known else Alignment()
     places = [*sorted(found.revised), *range(found.first_new, len(said))[-limits.BATCH_MESSAGES :]]
-    # Words that were forgotten once may be said anew, but only as the next turn of a known conversation.
-    is_said_anew = last - 1 in found.same and said[last].draft.role == "user"
-    forgotten = _forgotten(connection, memory, said, [n for n in places if not (n == last and is_said_anew)])
     live = max((place for place, each in enumerate(said) if each.draft.role == "assistant"), default=-1) + 1
-    writes = {
-        place: replace(
-            said[place].scrubbed,
-            id=found.revised[place].id if place in found.revised else secrets.token_hex(10),
-            metadata={} if place in found.revised else {RELAYED: LIVE if place >= live else RESENT},
-        )
-        for place in places
-        if place not in forgotten
-    }
-    return _Plan(conversation, found, writes)
+    # Said anew cannot be told from sent again, so forgotten words stay out, unless they name nothing, as "yes" does.
+    trivial = {place for place in range(live, len(said)) if _is_trivial(said[place].draft)}
+    forgotten = _forgotten(connection, memory, said, [place for place in places if place not in trivial])
+
+    def draft(place: int) -> Draft:
+        if place in found.revised:
+            return replace(said[place].scrubbed, id=found.revised[place].id)
+        heard = {RELAYED: LIVE if place >= live else RESENT}
+        return replace(said[place].scrubbed, id=secrets.token_hex(10), metadata=heard, is_said_now=place in trivial)
+
+    conversation = known.conversation if known else named or f"chat-{secrets.token_hex(8)}"
+    return _Plan(conversation, found, {place: draft(place) for place in places if place not in forgotten})
+
+
+def _recognised(
+    connection: Connection, memory: MemoryRow, said: Sequence[Said], named: str | None, now: int
+) -> Candidate | None:
+    sent, candidates = [each.sent for each in said], []
+    sought = [each.fingerprint for each in (*sent[:2], *sent[-_SOUGHT:])]
+    for name in [named] if named else fingerprints.conversations_with(connection, memory, sought):
+        found = align(fingerprints.known(connection, memory, name), sent)
+        unmatched = [place for place in range(len(said))[: found.first_new + 1] if place not in found.same]
+        forgotten = _forgotten(connection, memory, said, unmatched)
+        candidates.append(Candidate(name, found, sent, forgotten, now, is_named=bool(named)))
+    return recognised(candidates)
+
+
+def _is_trivial(draft: Draft) -> bool:
+    return draft.role == "user" and bool(_TRIVIAL.fullmatch(draft.text))
 
 
 def _forgotten(connection: Connection, memory: MemoryRow | None, said: Sequence[Said], places: list[int]) -> set[int]:
     if memory is None or not memory.tombstone_keys:
         return set()
-    words = {place: (said[place].draft.role, said[place].scrubbed.text) for place in places}
-    buried = tombstones.buried_words(connection, memory, words.values())
-    return {place for place in places if words[place] in buried}
+    drafts = {place: said[place].scrubbed for place in places}
+    contents = {place: content_of(draft.role, draft.text, draft.tools) for place, draft in drafts.items()}
+    buried = tombstones.buried_contents(connection, memory, contents.values())
+    return {place for place in places if contents[place] in buried}
 
 
 def _drop(journal: Journal, connection: Connection, memory: MemoryRow, branch: Sequence[Known]) -> None:

@@ -6,6 +6,7 @@ The heads learn these too. The rules here are for frames that reach further than
 import re
 from collections.abc import Iterator
 
+from langsyne.language.blocks import NOTES
 from langsyne.language.sentences import Span, sentences
 
 _WRITING = r"(?:e-?mail|message|text|letter|note|post|review|bio|essay|paragraph|sentence|draft|lyrics|transcript)"
@@ -23,6 +24,7 @@ _FRAMES = re.compile(
         [
             r"```.*?(?:```|\Z)",
             rf"{_LINE_START}<(?P<tag>[a-z][\w-]*+)(?: [^<>]{{0,200}}+)?>.*?(?:</(?P=tag)>|\Z)",  # an injected block
+            _LINE_START + NOTES,
             rf"{_LINE_START}>[^\n]*",
             # Quoted speech, but not a quoted title.
             r"""(?<![\w.,!?])["“](?=[^"”]{0,400}\b(?:i|my|we|our)\b)(?:[^"”\s]{1,40}\s){2}[^"”]{0,2000}+["”]""",

@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from pydantic_ai.direct import model_request, model_request_stream
@@ -65,13 +67,17 @@ async def converse(
 
 def _history(messages: Sequence[Mapping[str, Any]]) -> Iterator[ModelMessage]:
     """Only words are sent: no tools are offered, so their calls and results are left out."""
-    for message in messages:
-        content = message.get("content") or ""
-        text = content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
-        if text and message["role"] == "assistant":
+    spoken = (message for message in messages if message.get("content") and message["role"] != "tool")
+    for role, run in groupby(spoken, itemgetter("role")):  # many chat templates insist that roles alternate
+        text = "\n\n".join(_text(message["content"]) for message in run)
+        if role == "assistant":
             yield ModelResponse([TextPart(text)])
-        elif text and message["role"] != "tool":
-            yield ModelRequest([SystemPromptPart(text) if message["role"] == "system" else UserPromptPart(text)])
+        else:
+            yield ModelRequest([SystemPromptPart(text) if role == "system" else UserPromptPart(text)])
+
+
+def _text(content: str | Sequence[Mapping[str, Any]]) -> str:
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
 
 
 def settings(llm: LLM, max_tokens: int, as_json: bool) -> ModelSettings:
