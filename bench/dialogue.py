@@ -112,7 +112,7 @@ def score_summaries(tally: Tally, history: History, memory: langsyne.Memory) -> 
                 ages = [turn - quote.position for quote in summary]
                 measures = {
                     "quotes that are of gold messages": fmean(quote.message_id in gold for quote in summary),
-                    "it has both a recent and an old quote": min(ages) <= 200 and max(ages) > 100 and len(ages) > 1,
+                    "it quotes the last 100 turns": min(ages) < 100,
                 }
                 for name, score in measures.items():
                     tally.add(f"Summary of summaries {label}: {name}", history.held_out, score)
