@@ -59,6 +59,11 @@ def test_a_replaced_value_is_dated_and_marked(memory, tell, note):
     json.dumps(asdict(prompt), default=lambda moment: moment.isoformat())  # it holds none of NumPy's values
 
 
+def test_so_is_one_of_the_latest_turns_that_another_conversation_replaced(memory, tell, note):
+    tell("2026-02-01 My locker is 14", "2026-03-01 They moved me to locker 52")
+    assert "no longer true): My locker is 14" in note(memory.dialogue("2026-02-01").prompt("Which locker is mine?"))
+
+
 def test_so_is_the_assistants_echo_of_it(memory, tell):
     tell("2026-02-01 My locker is 14", "2026-02-01 assistant:: 14, got it.")
     tell(

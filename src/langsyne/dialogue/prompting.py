@@ -112,14 +112,19 @@ class _Assembly:
         question, shown = self._question(), self._shown(window)
         found = self._recall(question, room, window) if question else None
         is_cut = not window.is_whole or current.is_cut
-        summary = (
-            self.parts.summaries.text(setting.memory, setting.conversation, {*shown, *self.hidden}) if is_cut else ""
-        )
+        unquoted = {*shown, *self.hidden}
+        summary = self.parts.summaries.text(setting.memory, setting.conversation, unquoted) if is_cut else ""
         last_spoke = window.exchanges[-1].at if window.exchanges else None
         note = Note(setting.now, last_spoke, summary, news, found.status if found else None)
         offers, share = (self._offers(found, shown), notes.share_for(found, question)) if found else ([], 0)
-        bare = Prompt([*before, *current.messages], spent, note.status, [], is_cut, found.degraded if found else None)
-        bare = replace(bare, unstored=list(self.said.unstored))
+        bare = Prompt(
+            messages=[*before, *current.messages],
+            tokens=spent,
+            status=note.status,
+            compacted=is_cut,
+            degraded=found.degraded if found else None,
+            unstored=list(self.said.unstored),
+        )
         for attempt in (note, replace(note, summary="", last_spoke=None)):
             if made := notes.filled(attempt, offers, share, room, count):
                 text, recalled = made

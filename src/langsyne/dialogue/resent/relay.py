@@ -58,9 +58,8 @@ class Relay:
             stored = (turn for turn in stored if turn.id not in leaving)
             if self._history.opens_mid_exchange:
                 given = [(each.draft, self._history.messages[each.place]) for each in self._history.said]
-                said = transcript.continued(stored, given, budget, allowed.count)._replace(
-                    system=said.system, unstored=()
-                )
+                joined = transcript.continued(stored, given, budget, allowed.count)
+                said = joined._replace(system=said.system, unstored=())
             else:
                 own = set(said.current.ids)
                 said = said._replace(earlier=transcript.exchanges(turn for turn in stored if turn.id not in own))
