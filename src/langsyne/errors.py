@@ -26,7 +26,7 @@ class LimitExceeded(InvalidInput):
 
 
 class NotAllowed(InvalidInput):
-    """A key was used for a person or an assistant that it is not bound to."""
+    """A server does not know the key, or the key does not reach that far."""
 
 
 class EncoderUnavailable(LangsyneError):

@@ -20,10 +20,10 @@ from langsyne.facts.results import Entity, Fact
 from langsyne.facts.topics import topics
 from langsyne.journal import (
     assistants,
+    census,
     checks,
     exporting,
     forgetting,
-    memories,
     pins,
     restoring,
     settings,
@@ -31,11 +31,13 @@ from langsyne.journal import (
     writing,
 )
 from langsyne.journal.audit import AuditEntry
+from langsyne.journal.census import Progress
 from langsyne.journal.checks import When
 from langsyne.journal.directives import Directive
 from langsyne.journal.forgetting import Selection
+from langsyne.journal.listing import listing
 from langsyne.journal.memories import Scope
-from langsyne.journal.messages import Message, in_order
+from langsyne.journal.messages import Message
 from langsyne.journal.pins import Pin
 from langsyne.journal.settings import UNCHANGED, Settings, Unchanged
 from langsyne.recall.request import Request
@@ -127,12 +129,26 @@ class Memory:
         """Do this memory's background work. False if time ran out or a job failed; `Store.status` says why."""
         return self._runtime.worker.settle(of_memories(self._scope.condition), checks.seconds(timeout))
 
-    def messages(self, conversation: str | None = None) -> list[Message]:
-        """All the messages, or one conversation's, in the order that they were said."""
-        selection = Selection(conversation=checks.optional_name("conversation", conversation))
+    def progress(self) -> Progress:
+        """How far this memory's background work has come, and what is waiting or failing."""
+        due = self._runtime.jobs.due(of_memories(self._scope.condition) & self._runtime.worker.can_run)
+        own = [job for job in due if job.person is not None]
         with self._runtime.database.read() as connection:
-            memory = memories.find(connection, self._scope)
-            return in_order(connection, memory, *selection.conditions(memory.settings)) if memory else []
+            total, unencoded = census.count_messages(connection, self._scope.condition)
+        return Progress(not (own or unencoded), total, unencoded, own)
+
+    def messages(
+        self,
+        conversation: str | None = None,
+        *,
+        app: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        last: int | None = None,
+    ) -> list[Message]:
+        """The messages that meet every condition given, or the `last` so many of them, in the order said."""
+        selection = Selection.checked(None, conversation, app, since, until)
+        return listing(self._journal, self._scope, selection, last=checks.optional_count("last", last)).messages
 
     def recall(
         self,
@@ -147,6 +163,7 @@ class Memory:
         app: str | None = None,
         speaker: str | None = None,
         where: Mapping[str, Any] | None = None,
+        keywords_only: bool = False,
     ) -> Recall:
         """Find the evidence for a question, or say that there is none.
 
@@ -161,9 +178,10 @@ class Memory:
             app: Only messages from this app.
             speaker: Only this speaker's: "user", "assistant", "tool", "system", "note" or a name.
             where: Only messages whose metadata has these values.
+            keywords_only: Neither load nor run the encoder, for when there is no time to.
         """
         filters = {"as_of": as_of, "since": since, "until": until, "app": app, "speaker": speaker, "where": where}
-        request = Request.checked(query, now=now, limit=limit, budget=budget, **filters)
+        request = Request.checked(query, now=now, limit=limit, budget=budget, keywords_only=keywords_only, **filters)
         return self._runtime.recaller.recall(self._scope, request)
 
     def why(self, query: str, message_id: str, **options: Any) -> Explanation:
@@ -178,7 +196,8 @@ class Memory:
         with self._runtime.database.read() as connection:
             withheld = topics(assistants.of(connection, self._scope).never_learn)
         history = History(partial(self.recall, now=now), self.messages, self.pins(), withheld, self.person)
-        return ask(request.question, request.now or self._journal.clock(), history, self._runtime.meter)
+        meter = self._runtime.meter(self._scope.account)
+        return ask(request.question, request.now or self._journal.clock(), history, meter)
 
     def brief(self, *, now: When | None = None, budget: int = BUDGET) -> Brief:
         """What the assistant should know as a conversation begins: pins, Profile, Timeline and follow-ups.
@@ -202,7 +221,7 @@ class Memory:
     def dialogue(self, conversation: str) -> Dialogue:
         """A conversation of any length, as a source of prompts that stay within a budget."""
         runtime, name = self._runtime, checks.name("conversation", conversation)
-        return Dialogue(runtime.prompter, runtime.meter, runtime.worker.wake, self._scope, name)
+        return Dialogue(runtime.prompter, runtime.meter(self._scope.account), runtime.worker.wake, self._scope, name)
 
     def relay(self, history: Sequence[Any], *, conversation: str | None = None, app: str | None = None) -> Relay:
         """Take the whole history that a chat client sends with each request, and store only what is new in it.
@@ -270,13 +289,7 @@ class Memory:
         Given the id of a fact or of an item of the brief, that goes and is not learned again, but its messages stay.
         A pin's id deletes the pin.
         """
-        selection = Selection(
-            id=checks.optional_name("id", id),
-            conversation=checks.optional_name("conversation", conversation),
-            app=checks.optional_name("app", app),
-            since=checks.optional_moment("since", since),
-            until=checks.optional_moment("until", until, end_of_day=True),
-        )
+        selection = Selection.checked(id, conversation, app, since, until)
         forgotten = forgetting.forget(self._journal, self._scope, selection)
         if id and not forgotten and selection == Selection(id):
             if id.startswith(pins.PREFIX):

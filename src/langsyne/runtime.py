@@ -22,7 +22,7 @@ from langsyne.journal import checks, forgetting, retention
 from langsyne.journal.core import LEARN, Journal
 from langsyne.journal.following import Follower, Learning
 from langsyne.journal.live_chat import LiveChat
-from langsyne.journal.metering import Meter
+from langsyne.journal.metering import Meter, Meters
 from langsyne.language.llm import LLM
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
 from langsyne.readings.job import LLMReading
@@ -44,8 +44,8 @@ class Runtime:
         location: Location | None,
         encoder: EncoderChoice | None,
         clock: Clock | None,
-        account: str,
         llm: LLM | None,
+        llm_account: str | None,
     ) -> None:
         self.encoder = _encoder_source(encoder)
         self.database = open_database(location)
@@ -75,13 +75,17 @@ class Runtime:
             kinds += [JobKind(LEARN, learning.step), upkeep.job, summaries.job]
             preparations.append(learning.notice_changes)
         self.live_chat = LiveChat(self.database)
-        self.meter = Meter(self.journal, account, llm, self.live_chat) if llm else None
-        if self.meter:
-            reading = LLMReading(self.journal, self.meter, facts.ledgers, views, screen)
+        self._meters = Meters(self.journal, llm, self.live_chat, llm_account) if llm else None
+        if self._meters:
+            reading = LLMReading(self.journal, self._meters, facts.ledgers, views, screen)
             self.journal.features.append(reading)
             kinds.append(reading.job)
             preparations.append(reading.notice_backlog)
         self.worker = Worker(self.jobs, kinds, preparations, [uses.write, self.live_chat.tell_others])
+
+    def meter(self, account: str) -> Meter | None:
+        """None if the account has no LLM here."""
+        return self._meters.of(account) if self._meters and self._meters.serves(account) else None
 
     def close(self) -> None:
         self.worker.stop()

@@ -48,6 +48,7 @@ def open(
     clock: Clock | None = None,
     encoder: EncoderChoice | None = None,
     worker: bool = True,
+    share_llm: bool = False,
 ) -> "Store":
     """Open a store, making it if it is new.
 
@@ -58,12 +59,15 @@ def open(
         clock: Returns the current time, for tests and simulations.
         encoder: A hub name or a folder; False for keywords only. By default LANGSYNE_ENCODER, else MiniLM.
         worker: Whether a thread does background work. If not, `settle` or `langsyne worker` does.
+        share_llm: Whether the LLM works for the store's other accounts too, each within its own daily caps.
     """
     checks.name("account", account, limits.SCOPE_CHARACTERS)
-    runtime = Runtime(location, encoder, clock, account, configured(llm))
+    runtime = Runtime(location, encoder, clock, configured(llm), None if share_llm else account)
     if worker:
         runtime.worker.start()
-    return Store(runtime, account)
+    store = Store(runtime, account)
+    atexit.register(store.close)  # a worker still inside the encoder would crash the interpreter's exit
+    return store
 
 
 class Store:
@@ -72,7 +76,6 @@ class Store:
     def __init__(self, runtime: Runtime, account: str) -> None:
         self._runtime = runtime
         self.account = account
-        atexit.register(self.close)  # a worker still inside the encoder would crash the interpreter's exit
 
     def __repr__(self) -> str:
         return f"<Store {self._runtime.database.location!r}, account {self.account!r}>"
@@ -121,16 +124,23 @@ class Store:
         access = {"never_learn": never_learn, "reads_default": reads_default}
         return assistants.define(self._runtime.journal, self.account, name, given | access)
 
+    def assistants(self) -> list[Assistant]:
+        """Those that have been defined, by name."""
+        with self._runtime.database.read() as connection:
+            return assistants.of_account(connection, self.account)
+
     def erase(self, person: str) -> int:
         """Delete a person's memories with every assistant. Returns how many messages they held."""
         return forgetting.erase(self._runtime.journal, census.of_person(self.account, person))
 
-    def create_key(self, *, person: str | None = None, assistant: str | None = None) -> str:
+    def create_key(self, *, person: str | None = None, assistant: str | None = None, read_only: bool = False) -> str:
         """A new key to this account for `langsyne serve`, bound to the person and assistant given.
 
         Only its hash is stored, so it cannot be shown again.
         """
-        return access.create(self._runtime.journal, self.account, person, assistant)
+        return access.create(
+            self._runtime.journal, self.account, person, assistant, checks.flag("read_only", read_only)
+        )
 
     def list_keys(self, *, every_account: bool = False) -> list[Key]:
         """The keys that are in force, newest first."""
@@ -151,7 +161,7 @@ class Store:
 
     def status(self) -> StoreStatus:
         """What the account holds, and the work that is waiting or failing."""
-        runtime, which = self._runtime, census.of_account(self.account)
+        runtime, which, meter = self._runtime, census.of_account(self.account), self._runtime.meter(self.account)
         with runtime.database.read() as connection:
             memories, counts = (census.count_memories(connection, which), census.count_messages(connection, which))
         return StoreStatus(
@@ -163,8 +173,8 @@ class Store:
             messages=counts[0],
             unencoded=counts[1],
             jobs=runtime.jobs.due(of_memories(which) & runtime.worker.can_run),
-            llm=runtime.meter.llm.model if runtime.meter else None,
-            llm_today=runtime.meter.today() if runtime.meter else None,
+            llm=meter.llm.model if meter else None,
+            llm_today=meter.today() if meter else None,
         )
 
     def backup(self, folder: str | os.PathLike[str]) -> None:

@@ -27,6 +27,7 @@ class Key:
     person: str | None
     """The only person whom it reaches, if it is bound to one."""
     assistant: str | None
+    read_only: bool
     created_at: datetime
 
     def scope(self, person: str | None, assistant: str | None) -> Scope:
@@ -45,7 +46,7 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def create(journal: Journal, account: str, person: str | None, assistant: str | None) -> str:
+def create(journal: Journal, account: str, person: str | None, assistant: str | None, read_only: bool) -> str:
     bound = {"person": person, "assistant": assistant}
     for what, name in bound.items():
         if name is not None:
@@ -53,7 +54,9 @@ def create(journal: Journal, account: str, person: str | None, assistant: str | 
     secret = PREFIX + secrets.token_hex(6 + 32)
     row = {"digest": digest(secret), "id": secret[:_ID_CHARACTERS], "account": account, **bound}
     with journal.database.write() as connection:
-        connection.execute(access_keys.insert(), row | {"created_at": to_micros(journal.clock())})
+        connection.execute(
+            access_keys.insert(), row | {"read_only": read_only, "created_at": to_micros(journal.clock())}
+        )
     return secret
 
 
@@ -62,7 +65,7 @@ def by_digest(journal: Journal, *conditions: ColumnElement[bool], limit: int | N
     query = select(access_keys).where(*conditions).order_by(access_keys.c.created_at.desc(), access_keys.c.id)
     with journal.database.read() as connection:
         return {
-            row.digest: Key(row.id, row.account, row.person, row.assistant, from_micros(row.created_at))
+            row.digest: Key(row.id, row.account, row.person, row.assistant, row.read_only, from_micros(row.created_at))
             for row in connection.execute(query.limit(limit))
         }
 

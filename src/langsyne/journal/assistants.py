@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
@@ -12,6 +13,7 @@ from langsyne.journal.core import CONSOLIDATE, Journal
 from langsyne.journal.memories import Scope
 from langsyne.journal.settings import UNCHANGED
 from langsyne.language.scrubbing import scrub
+from langsyne.storage.database import AnyRow
 from langsyne.storage.schema import assistants, memories
 
 DEFAULT = "default"
@@ -35,6 +37,11 @@ class Assistant:
 
 def of(connection: Connection, scope: Scope) -> Assistant:
     return _find(connection, scope.account, scope.assistant)
+
+
+def of_account(connection: Connection, account: str) -> list[Assistant]:
+    rows = connection.execute(select(assistants).filter_by(account=account))
+    return sorted(map(_of_row, rows), key=attrgetter("name"))
 
 
 def lent(assistant: Assistant, scope: Scope) -> Scope | None:
@@ -63,9 +70,11 @@ def define(journal: Journal, account: str, name: str, given: Mapping[str, object
 
 def _find(connection: Connection, account: str, name: str) -> Assistant:
     row = connection.execute(_FIND, {"account": account, "name": name}).first()
-    if row is None:
-        return Assistant(name)
-    return Assistant(name, row.role, row.persona, row.outreach, tuple(row.never_learn), row.reads_default)
+    return _of_row(row) if row else Assistant(name)
+
+
+def _of_row(row: AnyRow) -> Assistant:
+    return Assistant(row.name, row.role, row.persona, row.outreach, tuple(row.never_learn), row.reads_default)
 
 
 def _prose(field: str, value: object) -> str | None:

@@ -1,12 +1,25 @@
 """What an account holds."""
 
+from dataclasses import dataclass
+
 from sqlalchemy import ColumnElement, Connection, and_, case, func, select
 
 from langsyne import limits
 from langsyne.journal import checks
 from langsyne.journal.core import READ, SUMMARISE
 from langsyne.journal.memories import Scope
+from langsyne.storage.jobs import Job
 from langsyne.storage.schema import memories, messages, progress, store_settings
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    learned: bool
+    """Every message has been read, and no work on the memory is due."""
+    messages: int
+    unencoded: int
+    """Messages that only keywords can find so far."""
+    jobs: list[Job]
 
 
 def of_account(account: str) -> ColumnElement[bool]:

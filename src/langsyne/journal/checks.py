@@ -63,6 +63,10 @@ def count(what: str, value: object) -> int:
     return value
 
 
+def optional_count(what: str, value: object) -> int | None:
+    return None if value is None else count(what, value)
+
+
 def seconds(timeout: object) -> float | None:
     if timeout is None or (isinstance(timeout, int | float) and timeout >= 0):
         return timeout

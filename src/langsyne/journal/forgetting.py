@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Self
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from langsyne.errors import InvalidInput
-from langsyne.journal import directives, memories, readings, tombstones
+from langsyne.journal import checks, directives, memories, readings, tombstones
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import by_seq
@@ -30,6 +31,16 @@ class Selection:
     app: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+
+    @classmethod
+    def checked(cls, id: object, conversation: object, app: object, since: object, until: object) -> Self:
+        return cls(
+            id=checks.optional_name("id", id),
+            conversation=checks.optional_name("conversation", conversation),
+            app=checks.optional_name("app", app),
+            since=checks.optional_moment("since", since),
+            until=checks.optional_moment("until", until, end_of_day=True),
+        )
 
     def conditions(self, settings: Settings) -> list[ColumnElement[bool]]:
         named = {"id": self.id, "conversation": self.conversation, "app": self.app}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.settings import Settings
@@ -89,8 +89,3 @@ def content_of(role: str, text: str, tools: Sequence[Any]) -> str:
 def seqs_of(connection: Connection, memory: MemoryRow, ids: Sequence[str]) -> list[int]:
     own = select(messages.c.seq).where(messages.c.memory_id == memory.id)
     return [seq for chunk in in_chunks(ids) for seq in connection.scalars(own.where(messages.c.id.in_(chunk)))]
-
-
-def in_order(connection: Connection, memory: MemoryRow, *conditions: ColumnElement[bool]) -> list[Message]:
-    query = select(messages).where(messages.c.memory_id == memory.id, *conditions).order_by(*IN_ORDER)
-    return [Message.of(row, memory.settings) for row in connection.execute(query)]

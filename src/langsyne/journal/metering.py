@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select, true
 
 from langsyne.errors import LLMUnavailable, UnreadableReply
+from langsyne.journal import census
 from langsyne.journal.core import Journal
 from langsyne.journal.live_chat import LiveChat
 from langsyne.language.llm import LLM, Reply, complete, stream
@@ -82,3 +83,24 @@ class Meter:
 
     def _key(self) -> dict[str, object]:
         return {"account": self.account, "day": self._journal.clock().astimezone(UTC).toordinal()}
+
+
+@dataclass(frozen=True, slots=True)
+class Meters:
+    """The LLM of a process, and whom it works for."""
+
+    journal: Journal
+    llm: LLM
+    live_chat: LiveChat
+    account: str | None
+    """None for every account. No other's messages go to the model."""
+
+    @property
+    def served(self) -> ColumnElement[bool]:
+        return true() if self.account is None else census.of_account(self.account)
+
+    def serves(self, account: str) -> bool:
+        return self.account in (None, account)
+
+    def of(self, account: str) -> Meter:
+        return Meter(self.journal, account, self.llm, self.live_chat)

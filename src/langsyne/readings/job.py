@@ -13,14 +13,14 @@ from langsyne.brief.views import Views
 from langsyne.errors import LLMUnavailable, UnreadableReply
 from langsyne.facts.loading import LedgerCache
 from langsyne.facts.topics import topics
-from langsyne.journal import assistants, audit, census, memories, readings
+from langsyne.journal import assistants, audit, memories, readings
 from langsyne.journal.assistants import Assistant
 from langsyne.journal.audit import Event
 from langsyne.journal.core import READ, Entry, Journal, Record
 from langsyne.journal.following import Screen, plainly
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
-from langsyne.journal.metering import Meter
+from langsyne.journal.metering import Meter, Meters
 from langsyne.journal.readings import Part, Reading
 from langsyne.language.llm import GaveWay, json_object
 from langsyne.readings import backlog, checking, prompting, showing
@@ -50,15 +50,15 @@ class LLMReading:
 
     tables = ()
 
-    def __init__(self, journal: Journal, meter: Meter, ledgers: LedgerCache, views: Views, screen: Screen) -> None:
+    def __init__(self, journal: Journal, meters: Meters, ledgers: LedgerCache, views: Views, screen: Screen) -> None:
         self._journal = journal
-        self._meter = meter
+        self._meters = meters
         self._ledgers = ledgers
         self._views = views
         self._screen = screen
         self._setbacks: dict[int, _Setbacks] = defaultdict(_Setbacks)
         self._has_looked = False
-        self.job = JobKind(READ, self._step, slow=True, among=census.of_account(meter.account))
+        self.job = JobKind(READ, self._step, slow=True, among=meters.served)
 
     def derive(self, connection: Connection, memory: MemoryRow, added: Sequence[Entry]) -> None:
         self.request(connection, memory)
@@ -70,8 +70,7 @@ class LLMReading:
         return []
 
     def request(self, connection: Connection, memory: MemoryRow) -> None:
-        """Another account's messages never go to this account's model."""
-        if memory.scope.account == self._meter.account:
+        if self._meters.serves(memory.scope.account):
             self._journal.jobs.request(connection, memory.id, READ, pause=_PAUSE_SECONDS)
 
     def notice_backlog(self) -> None:
@@ -82,9 +81,7 @@ class LLMReading:
         mark = select(progress.c.through).where(progress.c.memory_id == memory.id, progress.c.follower == READ)
         behind = memory.head > func.coalesce(mark.scalar_subquery(), 0)
         with self._journal.database.write() as connection:
-            for memory_id in connection.scalars(
-                select(memory.id).where(census.of_account(self._meter.account), behind)
-            ).all():
+            for memory_id in connection.scalars(select(memory.id).where(self._meters.served, behind)).all():
                 self._journal.jobs.request(connection, memory_id, READ)
         self._has_looked = True
 
@@ -99,14 +96,15 @@ class LLMReading:
         if not waiting.over:
             self._setbacks.pop(memory_id, None)
             return AT_ONCE if waiting.goes_on else waiting.next_idle
-        self._meter.require_allowance()  # a cap is no conversation's fault
-        self._meter.wait_for_quiet()
+        meter = self._meters.of(memory.scope.account)
+        meter.require_allowance()  # a cap is no conversation's fault
+        meter.wait_for_quiet()
         setbacks = self._setbacks[memory_id]
         seqs = min(waiting.over, key=setbacks.of)
         if (prompt := self._prompt(memory, assistant, seqs, share=0.5 ** min(setbacks.of(seqs), 3))) is None:
             return AT_ONCE
         try:
-            checked = Checked() if prompt.is_blank else self._read(prompt, assistant)
+            checked = Checked() if prompt.is_blank else _read(meter, prompt, assistant)
         except GaveWay:
             return AT_ONCE
         except LLMUnavailable as error:
@@ -115,11 +113,6 @@ class LLMReading:
         setbacks.failed.clear()  # after an outage, the rest are read in order
         self._store(memory, prompt, checked)
         return AT_ONCE
-
-    def _read(self, prompt: Prompt, assistant: Assistant) -> Checked:
-        system, room = prompting.INSTRUCTIONS, prompt.reply_tokens
-        reply = self._meter.complete(system, prompt.text, max_tokens=room, in_background=True)
-        return checking.check(json_object(reply, prompting.KEYS), prompt, topics(assistant.never_learn))
 
     def _prompt(self, read: MemoryRow, assistant: Assistant, seqs: Sequence[int], share: float) -> Prompt | None:
         """None if the memory was edited since the backlog was drawn up."""
@@ -141,7 +134,7 @@ class LLMReading:
             return speaker_of(message.speaker, read) or "person"
 
         pieces = (piece._replace(message=screened(piece.message)) for piece in unread)
-        return prompting.prompt(pieces, known, assistant.role, speaker, self._meter.llm.window, share)
+        return prompting.prompt(pieces, known, assistant.role, speaker, self._meters.llm.window, share)
 
     def _store(self, read: MemoryRow, prompt: Prompt, checked: Checked) -> None:
         """Nothing is stored if anything in the prompt was forgotten while the model thought."""
@@ -156,7 +149,7 @@ class LLMReading:
             if memory is None or memory.rebuilds != read.rebuilds or ids.keys() != spans.keys():
                 return
             parts = tuple(Part(ids[seq], span, tuple(checked.findings.get(seq, ()))) for seq, span in spans.items())
-            if readings.store(self._journal, connection, memory, Reading(id_, self._meter.llm.model, now, parts)):
+            if readings.store(self._journal, connection, memory, Reading(id_, self._meters.llm.model, now, parts)):
                 audit.record(connection, memory, now, [Event("rejected", id_, *each) for each in checked.rejections])
 
     def _mark(self, read: MemoryRow, through: int) -> None:
@@ -165,3 +158,8 @@ class LLMReading:
             if memory and memory.edits == read.edits:
                 mark = {"memory_id": memory.id, "follower": READ, "version": "", "through": through}
                 self._journal.database.put(connection, progress, mark)
+
+
+def _read(meter: Meter, prompt: Prompt, assistant: Assistant) -> Checked:
+    reply = meter.complete(prompting.INSTRUCTIONS, prompt.text, max_tokens=prompt.reply_tokens, in_background=True)
+    return checking.check(json_object(reply, prompting.KEYS), prompt, topics(assistant.never_learn))

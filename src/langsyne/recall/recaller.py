@@ -57,7 +57,7 @@ class Recaller:
 
     @np.errstate(invalid="ignore")  # some BLAS builds raise this flag on small, finite products
     def _answer(self, scope: Scope, request: Request) -> tuple[Workings, int | None]:
-        encoder, degraded = self._encoder()
+        encoder, degraded = (None, "only keywords were asked for") if request.keywords_only else self._encoder()
         question = query.encoded(scrub(request.question), encoder)
         with self._journal.database.read() as connection:
             if (memory := memories.find(connection, scope)) is None:

@@ -17,6 +17,7 @@ class Request:
     filters: Filters = field(default_factory=Filters)
     limit: int = 10
     budget: int | None = None
+    keywords_only: bool = False
     explain: str | None = None
     """The id of a message to rank however badly it matches."""
     without: Collection[str] = ()
@@ -38,6 +39,7 @@ class Request:
         app: object = None,
         speaker: object = None,
         where: object = None,
+        keywords_only: object = False,
     ) -> Self:
         limits.enforce("limit", checks.count("limit", limit), limits.RECALL_ITEMS, "items")
         filters = Filters(
@@ -49,5 +51,5 @@ class Request:
             where=checks.metadata("where", where),
         )
         question = checks.text("the query", query, limits.QUERY_CHARACTERS)
-        tokens = None if budget is None else checks.count("budget", budget)
-        return cls(question, checks.optional_moment("now", now), filters, limit, tokens)
+        asked_at, tokens = checks.optional_moment("now", now), checks.optional_count("budget", budget)
+        return cls(question, asked_at, filters, limit, tokens, checks.flag("keywords_only", keywords_only))

@@ -41,7 +41,8 @@ class IndexCache:
             return _refreshed(Index(), connection, memory, encoder)  # another thread has seen further than we can
         worn = cached is None or 2 * cached.count < len(cached) - 1_000
         index = _refreshed(Index() if cached is None or worn else cached, connection, memory, encoder)
-        self._keep(memory.id, index)
+        if encoder or cached is None or cached.passages is None:  # one recall by keywords must not cost the vectors
+            self._keep(memory.id, index)
         return index
 
     def drop(self, memory_id: int) -> None:

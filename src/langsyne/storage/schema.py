@@ -115,6 +115,7 @@ access_keys = Table(
     Column("account", Text, nullable=False),
     Column("person", Text),
     Column("assistant", Text),
+    Column("read_only", Boolean, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     UniqueConstraint("id"),
 )

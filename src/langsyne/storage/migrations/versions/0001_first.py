@@ -73,6 +73,7 @@ def _store() -> None:
         ["digest"],
         *_required(sa.Text, "digest", "id", "account"),
         *_optional(sa.Text, "person", "assistant"),
+        *_required(sa.Boolean, "read_only"),
         *_required(sa.BigInteger, "created_at"),
         sa.UniqueConstraint("id", name="access_keys_id_uq"),
     )

@@ -1,0 +1,46 @@
+"""Reading messages in the order said, whole or a page at a time."""
+
+from typing import NamedTuple
+
+from sqlalchemy import select, tuple_
+
+from langsyne.journal import memories
+from langsyne.journal.core import Journal
+from langsyne.journal.forgetting import Selection
+from langsyne.journal.memories import Scope
+from langsyne.journal.messages import IN_ORDER, Message
+from langsyne.storage.schema import messages
+
+Place = tuple[int, int]
+"""Where a message stands in the order. It stays a place when the message has gone."""
+
+_MOST_ROWS = 2**62  # both databases take an offset of 64 bits
+
+
+class Listing(NamedTuple):
+    messages: list[Message]
+    places: list[Place]
+
+
+def listing(
+    journal: Journal,
+    scope: Scope,
+    selection: Selection,
+    *,
+    last: int | None = None,
+    after: Place | None = None,
+    limit: int | None = None,
+) -> Listing:
+    """It begins `after` a place, or else so as to hold the `last` so many."""
+    with journal.database.read() as connection:
+        if (memory := memories.find(connection, scope)) is None:
+            return Listing([], [])
+        chosen = select(messages).where(messages.c.memory_id == memory.id, *selection.conditions(memory.settings))
+        if after is None and last is not None:
+            backwards = chosen.with_only_columns(*IN_ORDER).order_by(*(column.desc() for column in IN_ORDER))
+            before = connection.execute(backwards.offset(min(last, _MOST_ROWS)).limit(1)).first()
+            after = (before.said_at, before.position) if before else None
+        if after is not None:
+            chosen = chosen.where(tuple_(*IN_ORDER) > after)
+        rows = connection.execute(chosen.order_by(*IN_ORDER).limit(limit)).all()
+    return Listing([Message.of(row, memory.settings) for row in rows], [(row.said_at, row.position) for row in rows])
