@@ -2,15 +2,15 @@
 
 import atexit
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from langsyne import limits
 from langsyne.aio import Awaitables
 from langsyne.errors import InvalidInput
-from langsyne.journal import access, assistants, census, checks, forgetting
+from langsyne.journal import access, assistants, census, checks, forgetting, packing, unpacking
 from langsyne.journal.access import Key
 from langsyne.journal.assistants import Assistant
 from langsyne.journal.memories import Scope
@@ -78,13 +78,18 @@ class Store:
         self.account = account
 
     def __repr__(self) -> str:
-        return f"<Store {self._runtime.database.location!r}, account {self.account!r}>"
+        return f"<Store {self.location!r}, account {self.account!r}>"
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def location(self) -> str:
+        """Its folder, or its URL without the password."""
+        return self._runtime.database.location
 
     @property
     def aio(self) -> Awaitables:
@@ -144,7 +149,7 @@ class Store:
 
     def list_keys(self, *, every_account: bool = False) -> list[Key]:
         """The keys that are in force, newest first."""
-        which = access.of_account(None if every_account else self.account)
+        which = access.of_account(self._account_unless(every_account))
         return list(access.by_digest(self._runtime.journal, *which).values())
 
     def revoke_key(self, id: str) -> bool:
@@ -165,7 +170,7 @@ class Store:
         with runtime.database.read() as connection:
             memories, counts = (census.count_memories(connection, which), census.count_messages(connection, which))
         return StoreStatus(
-            location=runtime.database.location,
+            location=self.location,
             key_source=runtime.database.key.source if isinstance(runtime.database, EmbeddedDatabase) else None,
             encoder=runtime.encoder.name if runtime.encoder else None,
             encoder_present=bool(runtime.encoder and runtime.encoder.present),
@@ -181,6 +186,23 @@ class Store:
         """Copy the whole database, while it is in use, into a new encrypted store."""
         back_up(self._runtime.database, Path(os.path.expanduser(folder)).absolute())  # noqa: PTH111 - Path's own can raise
 
+    def export(self, *, every_account: bool = False) -> Iterator[dict[str, Any]]:
+        """The account's assistants, LLM usage and memories, as JSON-ready dicts. What is derived is left out.
+
+        With `every_account`, it is the whole store, with the hashes of its access keys.
+        """
+        return packing.pack(self._runtime.journal, self._account_unless(every_account))
+
+    def restore(self, records: Iterable[Mapping[str, Any]], *, every_account: bool = False) -> int:
+        """Add what `export` yielded, and return how many messages were new. Running it again adds nothing.
+
+        One account's export goes into this account, whichever it names, and no key is restored. With
+        `every_account`, each account goes under its own name and its keys come into force, so trust the source.
+        """
+        stored = unpacking.unpack(self._runtime.journal, self._account_unless(every_account), records)
+        self._runtime.worker.wake()
+        return stored
+
     def export_key(self) -> str:
         """The key of an embedded store, as LANGSYNE_KEY takes it."""
         if not isinstance(self._runtime.database, EmbeddedDatabase):
@@ -191,6 +213,9 @@ class Store:
         """Work that is still queued stays so, for the next process."""
         atexit.unregister(self.close)
         self._runtime.close()
+
+    def _account_unless(self, every_account: bool) -> str | None:
+        return None if checks.flag("every_account", every_account) else self.account
 
 
 def runtime_of(store: Store) -> Runtime:

@@ -1,4 +1,4 @@
-"""Reading files into the records that `Memory.restore` takes.
+"""Reading files into the records that `Memory.restore` or `Store.restore` takes.
 
 A file is read twice, as a stream: once to check all of it, and once to store it. So a bad line
 leaves nothing half-imported. A new format is a class with the `Reader` interface, listed in `_READERS`.
@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from langsyne.errors import InvalidInput
-from langsyne.importers.exports import ExportReader
+from langsyne.importers.exports import ExportReader, StoreExportReader
 from langsyne.importers.reader import Reader, Record
 from langsyne.importers.sources import Source
 from langsyne.importers.transcripts import TranscriptReader
 
 __all__ = ["CheckedFile", "Source", "check"]
 
-_READERS: tuple[type[Reader], ...] = (ExportReader, TranscriptReader)  # the most particular first
+_READERS: tuple[type[Reader], ...] = (StoreExportReader, ExportReader, TranscriptReader)  # the most particular first
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,10 @@ class CheckedFile:
     source: Source
     reader: Reader
     messages: int
+
+    @property
+    def is_of_a_store(self) -> bool:
+        return isinstance(self.reader, StoreExportReader)
 
     def records(self, *, redact_contacts: bool = False) -> Iterator[Record]:
         """`redact_contacts` is the memory's setting: what it will not store must not shape an id."""
@@ -34,11 +38,12 @@ def check(source: Source) -> CheckedFile:
     try:
         kind = next((kind for kind in _READERS if kind.recognises(source)), None)
         if kind is None:
-            formats = " or ".join(kind.description for kind in _READERS)
+            formats = " or ".join(dict.fromkeys(kind.description for kind in _READERS))
             raise InvalidInput(f"line 1: this is not the start of {formats}")
         reader = kind(source)
-        if not (messages := reader.check()):
+        file = CheckedFile(source, reader, reader.check())
+        if not (file.messages or file.is_of_a_store):
             raise InvalidInput("it holds no messages")
     except InvalidInput as error:
         raise type(error)(f"{source.name}: {error}") from None
-    return CheckedFile(source, reader, messages)
+    return file

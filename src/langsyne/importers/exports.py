@@ -1,6 +1,6 @@
-"""Langsyne's own export, as JSON Lines or as one JSON list."""
+"""Langsyne's own exports, as JSON Lines or as one JSON list."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from typing import Any, ClassVar
 
@@ -8,7 +8,7 @@ from langsyne.importers import jsonstream
 from langsyne.importers.reader import Record, on_line
 from langsyne.importers.sources import Source
 from langsyne.importers.transcripts import TranscriptReader
-from langsyne.journal import restoring
+from langsyne.journal import restoring, unpacking
 
 _OPENING_EVENTS = 500  # enough for the first record, whatever the order of its keys
 
@@ -16,13 +16,14 @@ _OPENING_EVENTS = 500  # enough for the first record, whatever the order of its 
 class ExportReader:
     name: ClassVar[str] = "export"
     description: ClassVar[str] = "a Langsyne export"
+    opens_with: ClassVar[str] = "memory"
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._records = 0
 
-    @staticmethod
-    def recognises(source: Source) -> bool:
+    @classmethod
+    def recognises(cls, source: Source) -> bool:
         if not TranscriptReader.recognises(source):
             return False
         fields, depth = {}, 0
@@ -33,19 +34,22 @@ class ExportReader:
                 depth += (event.kind == "start_map") - (event.kind == "end_map")
                 if following.kind == "end_map" and depth == 1:
                     break
-        return fields.get("type") == "memory" and "format" in fields
+        return fields.get("type") == cls.opens_with and "format" in fields
 
     def check(self) -> int:
+        return self._check(lambda record: restoring.parse(record, is_first=self._records == 1))
+
+    def records(self, *, redact_contacts: bool) -> Iterator[Record]:
+        return (record for _, record in islice(self._read(), self._records))
+
+    def _check(self, parse: Callable[[object], object]) -> int:
         messages = self._records = 0
         for line, record in self._read():
             self._records += 1
             with on_line(line):
-                restoring.parse(record, is_first=self._records == 1)
+                parse(record)
             messages += record["type"] == "message"
         return messages
-
-    def records(self, *, redact_contacts: bool) -> Iterator[Record]:
-        return (record for _, record in islice(self._read(), self._records))
 
     def _read(self) -> Iterator[tuple[int, Any]]:
         with self._source.text() as text:
@@ -53,3 +57,16 @@ class ExportReader:
             for outer in rest:
                 for first in jsonstream.members(rest) if outer.kind == "start_array" else [outer]:
                     yield first.line, jsonstream.build(first, rest)
+
+
+class StoreExportReader(ExportReader):
+    """Of an account or a whole store. Its records are for `Store.restore`."""
+
+    name: ClassVar[str] = "store"
+    opens_with: ClassVar[str] = "store"
+
+    def check(self) -> int:
+        parser = unpacking.Parser()
+        messages = self._check(parser.parse)
+        parser.finish()
+        return messages

@@ -16,8 +16,8 @@ class Reader(Protocol):
 
     def __init__(self, source: Source) -> None: ...
 
-    @staticmethod
-    def recognises(source: Source) -> bool:
+    @classmethod
+    def recognises(cls, source: Source) -> bool:
         """Judged from the opening of the file."""
 
     def check(self) -> int:

@@ -1,11 +1,11 @@
 """The assistants of an account."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from langsyne import limits
 from langsyne.journal import census, checks, forgetting, writing
@@ -51,21 +51,52 @@ def lent(assistant: Assistant, scope: Scope) -> Scope | None:
 
 def define(journal: Journal, account: str, name: str, given: Mapping[str, object]) -> Assistant:
     key = {"account": account, "name": checks.name("assistant", name, limits.SCOPE_CHARACTERS)}
-    changes = {field: _CHECKS[field](field, value) for field, value in given.items() if value is not UNCHANGED}
-    insert = journal.database.upsert(assistants).values(asdict(Assistant(name)) | key | changes)
-    its_memories = census.of_assistant(account, name)
+    changes, its_memories = _checked(given), census.of_assistant(account, name)
+    blank = journal.database.upsert(assistants).values(asdict(Assistant(name)) | key).on_conflict_do_nothing()
     with journal.database.write() as connection:
-        before = _find(connection, account, name)
-        connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=key | changes))
+        connection.execute(blank)
+        before = _of_row(connection.execute(_FIND.with_for_update(), key).one())
+        connection.execute(assistants.update().filter_by(**key).values(key | changes))
         after = _find(connection, account, name)
-        if after.role != before.role:
-            for memory_id in connection.scalars(select(memories.c.id).where(its_memories)).all():
-                journal.jobs.request(connection, memory_id, CONSOLIDATE)
-        if set(after.never_learn) != set(before.never_learn):  # what was learned under the old list must go
-            for scope in census.scopes(connection, its_memories):
-                writing.rebuild(journal, connection, scope, with_readings=True)
-            forgetting.request_purge(journal, connection)
+        relearns = set(after.never_learn) != set(before.never_learn)  # what was learned under the old list must go
+        if relearns:
+            done = _relearn(journal, connection, its_memories, ())
+        elif after.role != before.role:
+            journal.jobs.request_each(connection, its_memories, CONSOLIDATE)
+    if relearns:
+        with journal.database.write() as connection:  # another node may have begun a memory meanwhile
+            _relearn(journal, connection, its_memories, done)
     return after
+
+
+def parse(record: Mapping[str, Any]) -> Assistant:
+    """From an export."""
+    fields = _checked({field: value for field, value in record.items() if field in _CHECKS})
+    fields["never_learn"] = tuple(fields.get("never_learn", ()))
+    return Assistant(checks.name("name", record.get("name"), limits.SCOPE_CHARACTERS), **fields)
+
+
+def adopt(journal: Journal, account: str, assistant: Assistant) -> None:
+    """Define it, unless the account has its own of that name."""
+    with journal.database.read() as connection:
+        known = connection.execute(_FIND, {"account": account, "name": assistant.name}).first()
+    if not known:
+        define(journal, account, assistant.name, {field: getattr(assistant, field) for field in _CHECKS})
+
+
+def _relearn(journal: Journal, connection: Connection, which: ColumnElement[bool], done: Collection[int]) -> set[int]:
+    """Returns the memories' ids. They are locked in that order, as `erase` locks them."""
+    rows = connection.execute(select(*memories.c["id", "account", "person", "assistant"]).where(which).order_by("id"))
+    scopes = {id_: Scope(*names) for id_, *names in rows if id_ not in done}
+    for scope in scopes.values():
+        writing.rebuild(journal, connection, scope, with_readings=True)
+    if scopes:
+        forgetting.request_purge(journal, connection)
+    return set(scopes)
+
+
+def _checked(given: Mapping[str, object]) -> dict[str, Any]:
+    return {field: _CHECKS[field](field, value) for field, value in given.items() if value is not UNCHANGED}
 
 
 def _find(connection: Connection, account: str, name: str) -> Assistant:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, select, tuple_
 
-from langsyne.journal import audit, directives, memories, pins, readings, tombstones
+from langsyne.journal import audit, directives, memories, pins, readings, tombstones, trails
 from langsyne.journal.core import Journal, Record, as_record
 from langsyne.journal.directives import Directive
 from langsyne.journal.memories import MemoryRow, Scope
@@ -14,15 +14,19 @@ from langsyne.storage.schema import messages
 
 FORMAT = 1
 _PAGE = 500
+_DIGESTS = 10_000  # in one record
 
 
-def export(journal: Journal, scope: Scope) -> Iterator[Record]:
-    """Read a page at a time: a transaction held open by a slow consumer would hold up purges."""
+def export(journal: Journal, scope: Scope, *, moving: bool = False) -> Iterator[Record]:
+    """Read a page at a time: a transaction held open by a slow consumer would hold up purges.
+
+    A memory that is `moving` with its store leaves behind what is derived, and takes its audit trail along.
+    """
     with journal.database.read() as connection:
         memory = memories.find(connection, scope)
         if memory is None:
             return
-    names = {"person": scope.person, "assistant": scope.assistant}
+    names, features = {"person": scope.person, "assistant": scope.assistant}, [] if moving else journal.features
     yield {"type": "memory", "format": FORMAT, **names, "settings": memory.stored_settings}
     page = select(messages).where(messages.c.memory_id == memory.id).order_by(*IN_ORDER).limit(_PAGE)
     next_page = page
@@ -30,19 +34,21 @@ def export(journal: Journal, scope: Scope) -> Iterator[Record]:
         with journal.database.read() as connection:
             rows = connection.execute(next_page).all()
             ids = {row.seq: row.id for row in rows}
-            derived = [record for feature in journal.features for record in feature.export(connection, memory, ids)]
+            derived = [record for feature in features for record in feature.export(connection, memory, ids)]
         yield from (as_record("message", Message.of(row, memory.settings)) for row in rows)
         yield from derived
         if len(rows) < _PAGE:
             break
         next_page = page.where(tuple_(*IN_ORDER) > (rows[-1].said_at, rows[-1].position))
     with journal.database.read() as connection:
-        latest = memories.by_id(connection, memory.id)
-        closing = list(_closing(journal, connection, latest)) if latest else []
+        if (memory := memories.by_id(connection, memory.id)) is None:
+            return
+        closing = list(_closing(connection, memory, moving))
+        closing += (record for feature in features for record in feature.export(connection, memory, None))
     yield from closing
 
 
-def _closing(journal: Journal, connection: Connection, memory: MemoryRow) -> Iterator[Record]:
+def _closing(connection: Connection, memory: MemoryRow, moving: bool) -> Iterator[Record]:
     """Tombstones come after the messages, lest one keep out a forgotten message's surviving twin.
 
     Readings come before directives, lest an `end` send a conversation to be read again.
@@ -50,13 +56,14 @@ def _closing(journal: Journal, connection: Connection, memory: MemoryRow) -> Ite
     yield from (as_record("reading", reading) for reading in readings.of_memory(connection, memory))
     yield from map(_directive, directives.of_memory(connection, memory))
     yield from (as_record("pin", pin) for pin in pins.of_memory(connection, memory.id))
-    yield from (as_record("audit", entry) for entry in audit.trail(connection, memory))
-    if keys := tombstones.keys_of(memory):
-        digest = schema.tombstones.c.digest
-        digests = connection.scalars(select(digest).where(schema.tombstones.c.memory_id == memory.id).order_by(digest))
-        yield {"type": "tombstones", "keys": [key.hex() for key in keys], "digests": [each.hex() for each in digests]}
-    for feature in journal.features:
-        yield from feature.export(connection, memory, None)
+    if moving:
+        yield trails.as_record(connection, memory)
+    else:
+        yield from (as_record("audit", entry) for entry in audit.trail(connection, memory))
+    keys, digest = [key.hex() for key in tombstones.keys_of(memory)], schema.tombstones.c.digest
+    buried = select(digest).where(schema.tombstones.c.memory_id == memory.id).order_by(digest)
+    for digests in connection.scalars(buried).partitions(_DIGESTS):
+        yield {"type": "tombstones", "keys": keys, "digests": [each.hex() for each in digests]}
 
 
 def _directive(directive: Directive) -> Record:

@@ -1,11 +1,11 @@
 """Adding an export's journal to a memory. Derived records are skipped, and derived anew."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from langsyne import limits
 from langsyne.errors import InvalidInput
@@ -20,8 +20,10 @@ from langsyne.journal.shapes import Draft
 
 _BATCH = 500
 
+_T = TypeVar("_T")
 
-class _Opening(NamedTuple):
+
+class Opening(NamedTuple):
     settings: dict[str, Any]
 
 
@@ -30,31 +32,33 @@ class _Tombstones(NamedTuple):
     digests: list[bytes]
 
 
-Parsed = _Opening | Draft | Directive | Pin | Reading | _Tombstones | None
+Parsed = Opening | Draft | Directive | Pin | Reading | _Tombstones | None
 
 
 def restore(journal: Journal, scope: Scope, records: Iterable[Mapping[str, Any]]) -> int:
-    """Returns how many messages were new. A list is checked whole first; a stream is stored as it comes."""
-    if not isinstance(records, Iterable) or isinstance(records, str | bytes | Mapping):
-        raise InvalidInput(f"an export is a list or a stream of records, not {type(records).__name__}")
-    stored = 0
-    for part in _batched(list(_parsed(records)) if isinstance(records, Sequence) else _parsed(records)):
-        match part:
-            case _Opening():
-                _adopt_settings(journal, scope, part.settings)
-            case _Tombstones():
-                with journal.database.write() as connection:
-                    memory = memories.reserve(journal.database, connection, scope)
-                    tombstones.store(journal.database, connection, memory, *part)
-            case Directive():
-                writing.direct(journal, scope, [part])
-            case Pin():
-                pins.put(journal, scope, part, overwrite=False)
-            case Reading():
-                _adopt_reading(journal, scope, part)
-            case list():
-                stored += writing.add(journal, scope, part).stored
-    return stored
+    """Returns how many messages were new."""
+    parts = numbered(records, lambda record, number: parse(record, is_first=number == 1))
+    return sum(store(journal, scope, part) for part in batched(checked_first(records, parts)))
+
+
+def store(journal: Journal, scope: Scope, part: Parsed | list[Draft], never_learned: Collection[str] = ()) -> int:
+    """Returns how many messages were new. `never_learned` are topics that no reading in the export was shown."""
+    match part:
+        case Opening():
+            _adopt_settings(journal, scope, part.settings)
+        case _Tombstones():
+            with journal.database.write() as connection:
+                memory = memories.reserve(journal.database, connection, scope)
+                tombstones.store(journal.database, connection, memory, *part)
+        case Directive():
+            writing.direct(journal, scope, [part])
+        case Pin():
+            pins.put(journal, scope, part, overwrite=False)
+        case Reading():
+            _adopt_reading(journal, scope, part, never_learned)
+        case list():
+            return writing.add(journal, scope, part).stored
+    return 0
 
 
 def parse(record: object, *, is_first: bool) -> Parsed:
@@ -67,9 +71,7 @@ def parse(record: object, *, is_first: bool) -> Parsed:
         raise InvalidInput('an export is one record of type "memory", then that memory\'s records')
     match kind:
         case "memory":
-            if checks.count("format", record.get("format")) > FORMAT:
-                raise InvalidInput(f"the export has format {record['format']}, from a newer release; upgrade langsyne")
-            return _Opening(settings.checked(checks.metadata("settings", record.get("settings"))))
+            return opening(record)
         case "message":
             return _draft(record)
         case "directive":
@@ -86,15 +88,33 @@ def parse(record: object, *, is_first: bool) -> Parsed:
     return None
 
 
-def _parsed(records: Iterable[object]) -> Iterator[Parsed]:
+def opening(record: Mapping[str, Any]) -> Opening:
+    check_format(record)
+    return Opening(settings.checked(checks.metadata("settings", record.get("settings"))))
+
+
+def check_format(record: Mapping[str, Any]) -> None:
+    if checks.count("format", record.get("format")) > FORMAT:
+        raise InvalidInput(f"the export has format {record['format']}, from a newer release; upgrade langsyne")
+
+
+def numbered(records: Iterable[object], read: Callable[[object, int], _T]) -> Iterator[_T]:
+    """An error names its record."""
+    if not isinstance(records, Iterable) or isinstance(records, str | bytes | Mapping):
+        raise InvalidInput(f"an export is a list or a stream of records, not {type(records).__name__}")
     for number, record in enumerate(records, 1):
         try:
-            yield parse(record, is_first=number == 1)
+            yield read(record, number)
         except InvalidInput as error:
             raise type(error)(f"record {number}: {error}") from None
 
 
-def _batched(parts: Iterable[Parsed]) -> Iterator[Parsed | list[Draft]]:
+def checked_first(records: object, parts: Iterator[_T]) -> Iterable[_T]:
+    """A list is checked whole before any of it is stored. A stream is stored as it comes."""
+    return list(parts) if isinstance(records, Sequence) else parts
+
+
+def batched(parts: Iterable[_T]) -> Iterator[_T | list[Draft]]:
     """The same parts, with runs of messages gathered into lists."""
     batch: list[Draft] = []
     characters = 0
@@ -118,10 +138,10 @@ def _adopt_settings(journal: Journal, scope: Scope, changes: dict[str, Any]) -> 
     writing.configure(journal, scope, changes, overwrite=False)
 
 
-def _adopt_reading(journal: Journal, scope: Scope, reading: Reading) -> None:
+def _adopt_reading(journal: Journal, scope: Scope, reading: Reading, never_learned: Collection[str]) -> None:
     with journal.database.write() as connection:
         memory = memories.reserve(journal.database, connection, scope)
-        if not assistants.of(connection, scope).never_learn:  # it may have been made under no such rule
+        if set(assistants.of(connection, scope).never_learn) <= set(never_learned):
             readings.store(journal, connection, memory, reading)
 
 

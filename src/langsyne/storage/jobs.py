@@ -76,6 +76,10 @@ class JobQueue:
         row = {"memory_id": memory_id, "kind": kind, "requests": 1, "failures": 0, "due_at": 0}
         connection.execute(self._request, row | {"held_until": time.time() + pause})
 
+    def request_each(self, connection: Connection, which: ColumnElement[bool], kind: str) -> None:
+        for memory_id in connection.scalars(select(memories.c.id).where(which).order_by(memories.c.id)).all():
+            self.request(connection, memory_id, kind)
+
     def hasten(self, connection: Connection, memory_id: int, kind: str) -> None:
         """If there is such a job, make it due and end its pause."""
         is_paused = and_(jobs.c.lease.is_(None), jobs.c.failures == 0)

@@ -4,13 +4,16 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
 from langsyne.cli import output
 from langsyne.cli.exits import Failure
 from langsyne.cli.invocation import Invocation, Needs
+
+if TYPE_CHECKING:
+    from langsyne import Store
 
 
 def export(
@@ -21,16 +24,17 @@ def export(
             "--output", "-o", metavar="FILE", help="Write a file that only you can read, whole or not at all."
         ),
     ] = None,
+    whole: Annotated[
+        bool, typer.Option("--all", help="The whole store, with its keys' hashes; with --account, that account.")
+    ] = False,
 ) -> None:
-    """Write all that a memory holds as JSON Lines.
+    """Write all that a memory, an account or the store holds as JSON Lines.
 
     The export is not encrypted; `import` reads it back. With --json and no file, the records come
     as one JSON list.
     """
     with invocation.open(Needs.PLACE) as store:
-        if not invocation.has_memory(store):
-            raise Failure(f"{invocation.person!r} has no memory with the assistant {invocation.assistant!r} to export")
-        records = invocation.memory(store).export()
+        records = _of_store(invocation, store) if whole else _of_memory(invocation, store)
         if file is None or str(file) == "-":
             _write(records, sys.stdout, as_list=invocation.json, ascii_only=not output.stdout_takes_any_text())
             return
@@ -40,6 +44,18 @@ def export(
         except OSError as error:
             raise Failure(f"cannot write {file}: {error.strerror}") from error
     invocation.report({"path": str(file), "messages": messages}, [f"Exported {output.counted(messages)} to {file}."])
+
+
+def _of_store(invocation: Invocation, store: "Store") -> Iterator[dict[str, Any]]:
+    if invocation.given & {"person", "assistant"}:
+        raise Failure("--all exports every memory; leave it out to export one person's")
+    return store.export(every_account="account" not in invocation.given)
+
+
+def _of_memory(invocation: Invocation, store: "Store") -> Iterator[dict[str, Any]]:
+    if not invocation.has_memory(store):
+        raise Failure(f"{invocation.person!r} has no memory with the assistant {invocation.assistant!r} to export")
+    return invocation.memory(store).export()
 
 
 def _write(records: Iterable[dict[str, Any]], stream: TextIO, *, as_list: bool, ascii_only: bool) -> int:
