@@ -1,0 +1,12 @@
+"""Importing a framework that may not be installed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(f'this adapter needs an extra: pip install "langsyne[{extra}]"') from error

@@ -1,0 +1,79 @@
+"""Memory for the OpenAI Agents SDK: a filter that recalls, and hooks that remember."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from pydantic_core import to_json
+
+from langsyne.adapters.extras import needing
+from langsyne.adapters.history import Said, request
+from langsyne.adapters.remembering import Remembering
+from langsyne.dialogue.prompting import BUDGET
+from langsyne.memory import Memory
+
+with needing("openai-agents"):
+    from agents import Agent, AgentHookContext, RunContextWrapper, RunHooks, TResponseInputItem
+    from agents.run import CallModelData, ModelInputData
+
+APP = "openai-agents"
+
+
+class MemoryHooks(RunHooks[Any]):
+    """Give a run these as its `hooks`, and `recall` as its `call_model_input_filter`. Runs may share them.
+
+    Args:
+        memory: Whose chat it is.
+        conversation: Its name, such as the session's id.
+        budget: The most tokens that memory adds to a prompt.
+    """
+
+    def __init__(self, memory: Memory, *, conversation: str | None = None, budget: int = BUDGET) -> None:
+        self._remembering = Remembering(memory, conversation, APP, budget)
+        self._is_named = conversation is not None
+        self._handed_off: WeakKeyDictionary[RunContextWrapper[Any], list[TResponseInputItem]] = WeakKeyDictionary()
+
+    async def recall(self, call: CallModelData[Any]) -> ModelInputData:
+        """Only the model sees what this adds: it reaches neither the session nor the run's result."""
+        items = list(call.model_data.input)
+        history = _history(items)
+        recalled = await asyncio.to_thread(self._remembering.recall, history)
+        if recalled.note:
+            items.insert(request(history).start, {"role": "user", "content": recalled.note})
+        return ModelInputData(items, recalled.after(call.model_data.instructions) or None)
+
+    async def on_handoff(self, context: RunContextWrapper[Any], from_agent: Agent[Any], to_agent: Agent[Any]) -> None:
+        """A handoff may rewrite the input, and leave no message of the person's in it."""
+        self._handed_off.setdefault(context, context.turn_input)
+
+    async def on_agent_end(self, context: AgentHookContext[Any], agent: Agent[Any], output: Any) -> None:
+        # This hook gets a copy of the run's context, which shares its usage.
+        kept = (items for run, items in list(self._handed_off.items()) if run.usage is context.usage)
+        history = _history(next(kept, context.turn_input))
+        reply = output if isinstance(output, str) else to_json(output, serialize_unknown=True).decode()
+        await asyncio.to_thread(self._remembering.remember, [*self._asked(history), Said("assistant", reply)])
+
+    def _asked(self, history: Sequence[Said]) -> list[Said]:
+        """Items have no ids. A message is known again by the history that led to it, where there is one."""
+        span = request(history)
+        is_known = self._is_named and any(each.role == "assistant" for each in history[: span.start])
+        return [
+            each._replace(id=_fingerprint(history[:end])) if is_known else each
+            for end, each in enumerate(history[span], span.start + 1)
+            if each.role == "user"
+        ]
+
+
+def _history(items: Sequence[Mapping[str, Any]]) -> list[Said]:
+    return [Said(item.get("role", "tool"), _text(item.get("content"))) for item in items]
+
+
+def _text(content: str | Sequence[Mapping[str, Any]] | None) -> str:
+    return content if isinstance(content, str) else "\n".join(part["text"] for part in content or () if "text" in part)
+
+
+def _fingerprint(history: Sequence[Said]) -> str:
+    return hashlib.sha256(json.dumps(history).encode()).hexdigest()
