@@ -1,0 +1,66 @@
+"""Each client's hooks in its own format: what it sends them, and what it takes back."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from langsyne.errors import InvalidInput
+from langsyne.mcp.hooks import Session
+
+CLAUDE_CODE_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
+CURSOR_EVENTS = ("sessionStart", "beforeSubmitPrompt", "afterAgentResponse")
+
+Event = Mapping[str, Any]
+Sessions = Callable[[str], Session]
+"""From a conversation's name to its session. It may open a store, so an event that needs none does not call it."""
+
+_NOT_THE_PERSONS = "<task-notification>"  # a background task's result arrives as a prompt
+
+
+def claude_code(event: Event, sessions: Sessions) -> dict[str, Any]:
+    name, turn = event.get("hook_event_name"), _text(event, "prompt_id")
+    if name not in CLAUDE_CODE_EVENTS or "cursor_version" in event:  # Cursor can run Claude Code's hooks beside its own
+        return {}
+    session = sessions(_conversation(event, "session_id"))
+    if name == "SessionStart":
+        return for_claude(name, session.opening(handover=event.get("source") == "startup"))
+    if name == "Stop":
+        session.keep("assistant", _text(event, "last_assistant_message"), turn)
+        return {}
+    return for_claude(name, prompted(event, session))
+
+
+def prompted(event: Event, session: Session) -> str:
+    """Keep the prompt that Claude Code was given, and recall what bears on it."""
+    if (prompt := _text(event, "prompt")).lstrip().startswith(_NOT_THE_PERSONS):
+        return ""
+    session.keep("user", prompt, _text(event, "prompt_id"))
+    return session.recalled(prompt)
+
+
+def for_claude(event_name: str, context: str) -> dict[str, Any]:
+    return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": context}} if context else {}
+
+
+def cursor(event: Event, sessions: Sessions) -> dict[str, Any]:
+    """Only as a session starts does it take text for the model."""
+    name, turn = event.get("hook_event_name"), _text(event, "generation_id")
+    if name not in CURSOR_EVENTS:
+        return {}
+    session = sessions(_conversation(event, "conversation_id", "session_id"))
+    if name == "sessionStart":
+        return {"additional_context": context} if (context := session.opening(handover=True)) else {}
+    if name == "afterAgentResponse":
+        session.keep("assistant", _text(event, "text"), turn)
+        return {}
+    session.keep("user", _text(event, "prompt"), turn)
+    return {"continue": True}
+
+
+def _text(event: Event, field: str) -> str:
+    return value if isinstance(value := event.get(field), str) else ""
+
+
+def _conversation(event: Event, *fields: str) -> str:
+    if name := next(filter(None, (_text(event, field) for field in fields)), None):
+        return name
+    raise InvalidInput(f"the event has no {fields[0]}")

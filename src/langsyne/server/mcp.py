@@ -1,0 +1,50 @@
+"""MCP over streamable HTTP. There are no sessions, so any node can answer, and each request's key gives its scope."""
+
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+
+from fastapi import Request
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.types import Receive, Scope, Send
+
+from langsyne import limits
+from langsyne.mcp.server import Context, server
+from langsyne.mcp.tools import Toolbox
+from langsyne.memory import Memory
+from langsyne.runtime import Runtime
+from langsyne.server.gate import Gate
+from langsyne.server.requests import header
+
+_TOOLBOX = "langsyne.toolbox"
+
+
+class McpEndpoint:
+    """An ASGI application. What surrounds it checks Host and Origin, and turns a refusal into a response."""
+
+    def __init__(self, runtime: Runtime, gate: Gate) -> None:
+        self._runtime, self._gate = runtime, gate
+        self._manager = StreamableHTTPSessionManager(
+            server(_toolbox_of),
+            stateless=True,
+            json_response=True,
+            security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+            max_request_body_size=limits.REQUEST_BYTES,
+        )
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        """To be entered once, for the server's whole life."""
+        return self._manager.run()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        key = await self._gate.key_of(request)
+        whose = key.scope(header(request, "person"), header(request, "assistant"))
+        scope[_TOOLBOX] = Toolbox(partial(Memory, self._runtime, whose), read_only=key.read_only)
+        await self._manager.handle_request(scope, receive, send)
+
+
+def _toolbox_of(context: Context) -> Toolbox:
+    assert context.request is not None
+    toolbox: Toolbox = context.request.scope[_TOOLBOX]
+    return toolbox
