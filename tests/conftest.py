@@ -19,7 +19,7 @@ from sqlalchemy import make_url
 import langsyne
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
 
-pytest_plugins = ["scripted_llm"]
+pytest_plugins = ["scripted_llm", "serving"]
 
 POSTGRES = "LANGSYNE_TEST_POSTGRES"
 PATIENCE = 60  # seconds; it only ends a test that would otherwise hang
@@ -115,22 +115,37 @@ def _new_schema():
             connection.execute(f"DROP SCHEMA {name} CASCADE")
 
 
+class Served(str):
+    """A folder whose store is reached through a server and `langsyne.connect`."""
+
+
 @pytest.fixture
 def new_location(tmp_path):
-    """Makes an empty place for a store, of the kind "sqlcipher" or "postgres"."""
+    """Makes an empty place for a store, of the kind "sqlcipher", "postgres" or "server"."""
     with ExitStack() as schemas:
 
         def make(kind):
             if kind == "postgres":
                 return schemas.enter_context(_new_schema())
-            return str(tmp_path / f"store-{secrets.token_hex(4)}")
+            return (Served if kind == "server" else str)(tmp_path / f"store-{secrets.token_hex(4)}")
 
         yield make
 
 
-@pytest.fixture(params=["sqlcipher", "postgres"])
+def pytest_collection_modifyitems(items):
+    def is_wanted(item):
+        is_served = hasattr(item, "callspec") and item.callspec.params.get("location") == "server"
+        return not is_served or (item.get_closest_marker("served_too") and not item.get_closest_marker("local_only"))
+
+    items[:] = filter(is_wanted, items)
+
+
+@pytest.fixture(params=["sqlcipher", "postgres", "server"])
 def location(request, new_location):
-    """A folder, then a URL. For one alone: `parametrize("location", ["sqlcipher"], indirect=True)`."""
+    """A folder, a URL, and under the mark `served_too` a server.
+
+    For one alone: `parametrize("location", ["sqlcipher"], indirect=True)`.
+    """
     return new_location(request.param)
 
 
@@ -157,12 +172,15 @@ def clock():
 
 
 @pytest.fixture
-def open_store(new_location, clock, encoder):
+def open_store(new_location, clock, encoder, connected):
     """`langsyne.open`, by default on the test's clock and with no worker. It closes before its location goes."""
+
+    def open_(location, **options):
+        store = stores.enter_context(langsyne.open(location, **{"clock": clock, "worker": False} | options))
+        return stores.enter_context(connected(store)) if isinstance(location, Served) else store
+
     with ExitStack() as stores:
-        yield lambda location, **options: stores.enter_context(
-            langsyne.open(location, **{"clock": clock, "worker": False} | options)
-        )
+        yield open_
 
 
 @pytest.fixture

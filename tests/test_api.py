@@ -28,6 +28,7 @@ def test_the_root_exports_are_these():
         "LimitExceeded",
         "Memory",
         "Message",
+        "NotAllowed",
         "Prompt",
         "Recall",
         "Status",
@@ -35,6 +36,7 @@ def test_the_root_exports_are_these():
         "StoreError",
         "StoreKeyError",
         "StoreTooNew",
+        "connect",
         "open",
     ]
     assert all(hasattr(langsyne, name) for name in langsyne.__all__)

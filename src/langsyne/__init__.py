@@ -1,4 +1,4 @@
-"""Long-term memory for AI assistants. Everything public is named here; `open` is the way in."""
+"""Long-term memory for AI assistants. Everything public is named here; `open` and `connect` are the ways in."""
 
 from langsyne.asking.results import Answer
 from langsyne.brief.results import Brief, FollowUp
@@ -10,6 +10,7 @@ from langsyne.errors import (
     LangsyneError,
     LimitExceeded,
     LLMUnavailable,
+    NotAllowed,
     StoreError,
     StoreKeyError,
     StoreTooNew,
@@ -19,6 +20,7 @@ from langsyne.journal.messages import Message
 from langsyne.language.llm import LLM
 from langsyne.memory import Memory
 from langsyne.recall.results import Evidence, Explanation, Recall, Status
+from langsyne.remote import connect
 from langsyne.store import Store, open
 
 __all__ = [
@@ -38,6 +40,7 @@ __all__ = [
     "LimitExceeded",
     "Memory",
     "Message",
+    "NotAllowed",
     "Prompt",
     "Recall",
     "Status",
@@ -45,5 +48,6 @@ __all__ = [
     "StoreError",
     "StoreKeyError",
     "StoreTooNew",
+    "connect",
     "open",
 ]

@@ -14,6 +14,10 @@ NAME_CHARACTERS = 500
 ALIASES = 100
 TOPICS = 50
 REQUEST_BYTES = 32 * 2**20
+RESTORE_BYTES = 16 * 2**30  # it is streamed, and each of its lines is held to the limit of a request
+REQUESTS_A_MINUTE = 6_000
+PAGE_ITEMS = 1_000
+WAIT_SECONDS = 600
 PINS = 200
 PIN_CHARACTERS = 20_000
 

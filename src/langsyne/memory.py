@@ -223,13 +223,21 @@ class Memory:
         runtime, name = self._runtime, checks.name("conversation", conversation)
         return Dialogue(runtime.prompter, runtime.meter(self._scope.account), runtime.worker.wake, self._scope, name)
 
-    def relay(self, history: Sequence[Any], *, conversation: str | None = None, app: str | None = None) -> Relay:
+    def relay(
+        self,
+        history: Sequence[Any],
+        *,
+        conversation: str | None = None,
+        app: str | None = None,
+        receipt: str | None = None,
+    ) -> Relay:
         """Take the whole history that a chat client sends with each request, and store only what is new in it.
 
         Its conversation is recognised, unless it is named. A branch that was edited away is deleted.
+        With the `receipt` of an earlier relay of this history, nothing is stored again.
         """
         names = checks.optional_name("conversation", conversation), checks.optional_name("app", app)
-        return Relay(self._runtime.prompter, self._runtime.worker.wake, self._scope, history, *names)
+        return Relay(self._runtime.prompter, self._runtime.worker.wake, self._scope, history, *names, receipt)
 
     def pin(self, text: str, *, key: str | None = None) -> str:
         """Put text at the top of every brief, and return its id. It replaces the pin that has the same key."""

@@ -1,12 +1,10 @@
 """A real server on loopback, with the scripted LLM as its upstream, and OpenAI's own client."""
 
-import threading
 from contextlib import ExitStack
 
 import openai
 import pytest
 
-from langsyne.server import application
 from langsyne.server.upstream import Upstream
 
 
@@ -22,21 +20,9 @@ def closing_later(store, llm_server):
 
 
 @pytest.fixture
-def serve(store, closing_later, eventually):
-    """Starts a server, and returns its URL."""
-
-    def start(upstream):
-        listener = closing_later.enter_context(application.listen("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-        server = application.server(application.application(store, upstream))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        closing_later.callback(thread.join)
-        closing_later.callback(setattr, server, "should_exit", True)
-        eventually(lambda: server.started)
-        return url
-
-    return start
+def serve(store, closing_later, serving):
+    """Starts a server, and returns the URL of its chat routes."""
+    return lambda upstream: closing_later.enter_context(serving(store, upstream)) + "/v1"
 
 
 @pytest.fixture

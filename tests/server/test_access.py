@@ -91,7 +91,7 @@ def test_the_upstream_gets_the_operators_key_and_none_of_the_clients(key, say, l
         (b'{"messages": [], "user": 7}', {}, "invalid_input"),
         (b'{"messages": []}', {"X-Langsyne-Person": ""}, "invalid_input"),
         (b'{"messages": []}', {"X-Langsyne-Person": "%ff"}, "invalid_input"),
-        (b'{"messages": []}', {"X-Langsyne-Conversation": "c" * 501}, "invalid_input"),
+        (b'{"messages": []}', {"X-Langsyne-Conversation": ""}, "invalid_input"),
     ],
     ids=range(8),
 )

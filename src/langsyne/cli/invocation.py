@@ -39,7 +39,15 @@ class Invocation:
     def chosen(self, option: str) -> str | None:
         return str(getattr(self, option)) if option in self.given else None
 
-    def open(self, needs: Needs, *, encoder: bool = True, llm: "LLM | None" = None, worker: bool = False) -> "Store":
+    def open(
+        self,
+        needs: Needs,
+        *,
+        encoder: bool = True,
+        llm: "LLM | None" = None,
+        worker: bool = False,
+        share_llm: bool = False,
+    ) -> "Store":
         """With `encoder=False`, settling neither downloads a model nor works through a backlog of encoding.
 
         There is no LLM unless one is given, so that no command waits for it, or pays for it, by accident.
@@ -54,6 +62,7 @@ class Invocation:
             clock=_local_now,
             encoder=None if encoder else False,
             worker=worker,
+            share_llm=share_llm,
         )
 
     def memory(self, store: "Store") -> "Memory":

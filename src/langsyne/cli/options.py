@@ -12,6 +12,9 @@ from langsyne.cli.exits import Failure
 
 NoWait = Annotated[bool, typer.Option("--no-wait", help="Leave encoding to a later command or `langsyne worker`.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Delete without asking.")]
+ShareLLM = Annotated[
+    bool, typer.Option("--share-llm", help="Let LANGSYNE_LLM work for every account, and not only for --account.")
+]
 Since = Annotated[str | None, typer.Option(metavar="TIME", help="Only what was said from then on.")]
 Until = Annotated[
     str | None, typer.Option(metavar="TIME", help="Only what was said before then. A date includes that day.")

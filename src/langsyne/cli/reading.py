@@ -21,9 +21,10 @@ HOW_TO_SET = "set LANGSYNE_LLM to provider:model, such as ollama:llama3.2"
 _SECONDS_BETWEEN_LINES = 15.0
 
 
-def announce(store: "Store", llm: "LLM | None") -> None:
+def announce(store: "Store", llm: "LLM | None", is_shared: bool = False) -> None:
     if llm:
-        output.notice(f"The LLM {llm.model} reads the finished conversations of the account {store.account!r}.")
+        whose = "every account" if is_shared else f"the account {store.account!r}"
+        output.notice(f"The LLM {llm.model} reads the finished conversations of {whose}.")
 
 
 def leave_to_worker(invocation: Invocation) -> None:

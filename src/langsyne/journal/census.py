@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, and_, case, func, select
+from sqlalchemy import ColumnElement, Connection, and_, case, func, select, tuple_
 
 from langsyne import limits
 from langsyne.journal import checks
@@ -37,6 +37,15 @@ def of_assistant(account: str, assistant: str) -> ColumnElement[bool]:
 def scopes(connection: Connection, which: ColumnElement[bool]) -> list[Scope]:
     rows = connection.execute(select(memories.c.account, memories.c.person, memories.c.assistant).where(which))
     return [Scope(*row) for row in sorted(rows)]  # sorted here, as the two databases collate differently
+
+
+def names_after(
+    connection: Connection, which: ColumnElement[bool], after: tuple[str, str] | None, limit: int
+) -> list[tuple[str, str]]:
+    """People with their assistants, in the database's order."""
+    names = memories.c.person, memories.c.assistant
+    query = select(*names).where(which, *([tuple_(*names) > after] if after else [])).order_by(*names).limit(limit)
+    return [(row.person, row.assistant) for row in connection.execute(query)]
 
 
 def count_memories(connection: Connection, which: ColumnElement[bool]) -> int:

@@ -1,54 +1,84 @@
 """The server's routes as one application, and running it."""
 
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext
-from http import HTTPStatus
 
 import anyio
 import uvicorn
 from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from langsyne import limits
 from langsyne.dialogue.prompting import BUDGET
-from langsyne.errors import InvalidInput, NotAllowed
+from langsyne.errors import InvalidInput, LangsyneError
 from langsyne.journal import checks
-from langsyne.server import proxy
+from langsyne.server import observing, proxy
+from langsyne.server.api import routes as api
+from langsyne.server.api.document import document
 from langsyne.server.gate import Gate
-from langsyne.server.refusals import Refusal
+from langsyne.server.guards import Guards
+from langsyne.server.mcp import McpEndpoint
+from langsyne.server.rates import Rates
+from langsyne.server.refusals import Refusal, refusal_of
 from langsyne.server.upstream import Upstream
 from langsyne.store import Store, runtime_of
 
 _GRACE_SECONDS = 5  # for replies that are under way when it is stopped
+_DOCS = {"tryItOutEnabled": True, "defaultModelsExpandDepth": 0, "validatorUrl": None}
 
 
-def application(store: Store, upstream: Upstream | None = None, *, budget: int = BUDGET) -> FastAPI:
+def application(
+    store: Store,
+    upstream: Upstream | None = None,
+    *,
+    budget: int = BUDGET,
+    rate: int = limits.REQUESTS_A_MINUTE,
+    hosts: Sequence[str] = (),
+    origins: Sequence[str] = (),
+) -> FastAPI:
     """It serves every account of the store: a request's key says which."""
-    runtime = runtime_of(store)
-    gate = Gate(runtime.journal)
+    runtime, metrics = runtime_of(store), observing.Metrics()
+    gate = Gate(runtime.journal, Rates(rate))
+    mcp = McpEndpoint(runtime, gate)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with upstream.client if upstream else nullcontext(), anyio.create_task_group() as tasks:
+        async with upstream.client if upstream else nullcontext(), mcp.running(), anyio.create_task_group() as tasks:
             tasks.start_soon(gate.keep_fresh)
             yield
             tasks.cancel_scope.cancel()
 
-    served = FastAPI(title="Langsyne", lifespan=lifespan, openapi_url=None, redirect_slashes=False)
+    served = FastAPIOffline(
+        title="Langsyne", lifespan=lifespan, redoc_url=None, redirect_slashes=False, swagger_ui_parameters=_DOCS
+    )
+    served.openapi = document  # type: ignore[method-assign]
+    served.include_router(api.routes(runtime, gate))
     served.include_router(proxy.routes(runtime, gate, upstream, checks.count("budget", budget)))
-    for kind in (Refusal, InvalidInput, HTTPException, ClientDisconnect):
+    served.include_router(observing.routes(runtime, metrics))
+    served.add_route("/mcp", mcp)  # type: ignore[arg-type]
+    for kind in (Refusal, LangsyneError, HTTPException, ClientDisconnect):
         served.add_exception_handler(kind, _refused)
+    if origins:
+        anything = {"allow_methods": ["*"], "allow_headers": ["*"], "expose_headers": ["*"]}
+        served.add_middleware(CORSMiddleware, allow_origins=origins, **anything)  # type: ignore[arg-type]
+    served.add_middleware(Guards, hosts, origins)
+    served.add_middleware(observing.Observer, metrics)  # the last is the outermost
     return served
 
 
 def listen(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        return socket.create_server(address, family=family)
+        listener = socket.create_server(address, family=family)
     except (OSError, UnicodeError) as error:
         cause = str(getattr(error, "strerror", None) or "it is no address").partition(" (while")[0]
         raise InvalidInput(f"cannot listen on {host}, port {port}: {cause}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each body waits 40 ms behind its headers
+    return listener
 
 
 def server(served: FastAPI) -> uvicorn.Server:
@@ -58,11 +88,4 @@ def server(served: FastAPI) -> uvicorn.Server:
 
 
 async def _refused(_: Request, error: Exception) -> Response:
-    match error:
-        case Refusal():
-            return error.response()
-        case NotAllowed():
-            return Refusal(403, "not_allowed", str(error)).response()
-        case HTTPException(status_code=status):
-            return Refusal(status, HTTPStatus(status).name.lower(), HTTPStatus(status).phrase.lower()).response()
-    return Refusal(400, "invalid_input", str(error)).response()
+    return refusal_of(error).response()

@@ -10,6 +10,7 @@ from langsyne.journal import access
 from langsyne.journal.access import Key
 from langsyne.journal.core import Journal
 from langsyne.server.deadlines import within
+from langsyne.server.rates import Rates
 from langsyne.server.refusals import Refusal
 
 _KEPT = 10_000
@@ -18,11 +19,17 @@ _CHECK_SECONDS = 5
 
 
 class Gate:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, journal: Journal, rates: Rates) -> None:
+        self._journal, self._rates = journal, rates
         self._in_force = access.by_digest(journal, limit=_KEPT)
 
     async def key_of(self, request: Request) -> Key:
+        key = await self._found(request)
+        request.state.key_id = key.id  # for the log
+        self._rates.spend(key.id)
+        return key
+
+    async def _found(self, request: Request) -> Key:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not (secret := secret.strip()):
             raise Refusal(401, "missing_key", "send a key as `Authorization: Bearer`; `langsyne keys create` makes one")
@@ -44,3 +51,8 @@ class Gate:
             await anyio.sleep(_REFRESH_SECONDS)
             with suppress(StoreError, TimeoutError):
                 self._in_force = await within(_CHECK_SECONDS, lambda: access.by_digest(self._journal, limit=_KEPT))
+
+
+def require_writing(key: Key) -> None:
+    if key.read_only:
+        raise Refusal(403, "read_only_key", "this key is read-only")

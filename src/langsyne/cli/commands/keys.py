@@ -14,13 +14,17 @@ if TYPE_CHECKING:
 HELP = "Make, list and revoke the keys that `serve` asks for. (`key` prints the store's encryption key.)"
 
 
-def create(invocation: Invocation) -> None:
+def create(
+    invocation: Invocation,
+    read_only: Annotated[bool, typer.Option("--read-only", help="It can recall and list, and change nothing.")] = False,
+) -> None:
     """Make a key to --account, and print it.
 
     With --person or --assistant it reaches no other. Only its hash is stored, so it cannot be shown again.
     """
     with invocation.open(Needs.NOTHING, encoder=False) as store:
-        secret = store.create_key(person=invocation.chosen("person"), assistant=invocation.chosen("assistant"))
+        person, assistant = invocation.chosen("person"), invocation.chosen("assistant")
+        secret = store.create_key(person=person, assistant=assistant, read_only=read_only)
         made = next(key for key in store.list_keys() if secret.startswith(key.id))
     invocation.report({"key": secret, "id": made.id}, [secret])
 
@@ -56,4 +60,6 @@ def _chosen(invocation: Invocation, store: "Store") -> "list[Key]":
 
 def _line(key: "Key") -> str:
     bound = (f"{what} {name}" for what, name in (("person", key.person), ("assistant", key.assistant)) if name)
-    return "  ".join([key.id, f"{key.created_at:%Y-%m-%d}", f"account {key.account}", *bound])
+    return "  ".join(
+        [key.id, f"{key.created_at:%Y-%m-%d}", f"account {key.account}", *bound, *["read-only"] * key.read_only]
+    )

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from langsyne.cli import output, reading
+from langsyne import limits
+from langsyne.cli import options, output, reading
 from langsyne.cli.exits import Failure
 from langsyne.cli.invocation import Invocation, Needs, chosen_llm
 
@@ -23,11 +24,24 @@ def serve(
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65_535, help="0 takes a free one.")] = 8_420,
     budget: Annotated[int, typer.Option(metavar="TOKENS", min=500, help="The size to keep prompts within.")] = 3_500,
+    rate: Annotated[
+        int, typer.Option(metavar="N", min=0, help="The most requests a minute from one key. 0 sets no limit.")
+    ] = limits.REQUESTS_A_MINUTE,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name that clients call it by, besides localhost and addresses."),
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="A site whose pages may call it, such as https://app.example."),
+    ] = None,
+    no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave background work to `langsyne worker`.")] = False,
+    share_llm: options.ShareLLM = False,
 ) -> None:
-    """Serve OpenAI's chat API in front of a model server, with memory.
+    """Serve the HTTP API, MCP, and OpenAI's chat API in front of a model server.
 
     A client needs this server's URL and a key from `langsyne keys create`, which decides the account.
-    Does background work as `worker` does, and runs until SIGINT or SIGTERM.
+    The API's reference is at /docs. Does background work as `worker` does, and runs until SIGINT or SIGTERM.
     """
     try:
         from langsyne.server import application
@@ -40,15 +54,22 @@ def serve(
     llm = chosen_llm()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("langsyne").setLevel(logging.INFO)
-    with application.listen(host, port) as listener, invocation.open(Needs.NOTHING, llm=llm, worker=True) as store:
-        server = application.server(application.application(store, target, budget=budget))
+    hosts, origins = [host, *(allow_host or ())], [each.rstrip("/").lower() for each in allow_origin or ()]
+    with (
+        application.listen(host, port) as listener,
+        invocation.open(Needs.NOTHING, llm=llm, worker=not no_worker, share_llm=share_llm) as store,
+    ):
+        served = application.application(store, target, budget=budget, rate=rate, hosts=hosts, origins=origins)
+        server = application.server(served)
         for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        output.notice(f"Serving {store.status().location} at {url}/v1. Ctrl-C stops it.")
-        output.notice(f"Chats go to {target.host}." if target else "There is no upstream, so chats are refused.")
+        output.notice(f"Serving {store.status().location} at {url}. Ctrl-C stops it.")
+        output.notice(f"The API is described at {url}/docs, and MCP is at {url}/mcp.")
+        if target:
+            output.notice(f"Chats sent to {url}/v1 go on to {target.host}.")
         if not store.list_keys(every_account=True):
             output.notice("There is no key yet. `langsyne keys create` makes one.")
-        reading.announce(store, llm)
+        reading.announce(store, llm, share_llm)
         server.run([listener])
     invocation.report({"stopped": url}, ["Stopped."])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from langsyne.cli import output, reading, settling
+from langsyne.cli import options, output, reading, settling
 from langsyne.cli.commands.status import describe
 from langsyne.cli.exits import Exit
 from langsyne.cli.invocation import Invocation, Needs, chosen_llm
@@ -21,6 +21,7 @@ def worker(
     once: Annotated[
         bool, typer.Option("--once", help="Do the account's due work and exit, with 1 if a job failed.")
     ] = False,
+    share_llm: options.ShareLLM = False,
 ) -> None:
     """Do background work: learning, LLM reading, purging and retention.
 
@@ -31,7 +32,7 @@ def worker(
     if once:
         _drain(invocation)
     else:
-        _serve(invocation)
+        _serve(invocation, share_llm)
 
 
 def _drain(invocation: Invocation) -> None:
@@ -53,16 +54,16 @@ def exit_if_any(failed: "list[Job]") -> None:
         raise typer.Exit(Exit.FAILED)
 
 
-def _serve(invocation: Invocation) -> None:
+def _serve(invocation: Invocation, share_llm: bool) -> None:
     received: list[int] = []  # not an Event: setting one from a signal handler can deadlock
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: received.append(number))
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("langsyne").setLevel(logging.INFO)
     llm = chosen_llm()
-    with invocation.open(Needs.NOTHING, llm=llm, worker=True) as store:
+    with invocation.open(Needs.NOTHING, llm=llm, worker=True, share_llm=share_llm) as store:
         output.notice(f"Working on {store.status().location}. Ctrl-C stops it.")
-        reading.announce(store, llm)
+        reading.announce(store, llm, share_llm)
         while not received:
             time.sleep(_POLL_SECONDS)
     invocation.report({"stopped": signal.Signals(received[0]).name}, ["Stopped."])

@@ -8,7 +8,7 @@ from langsyne.aio import Awaitables
 from langsyne.dialogue import transcript
 from langsyne.dialogue.costs import Counter
 from langsyne.dialogue.prompting import BUDGET, Budget, Prompter
-from langsyne.dialogue.resent import storing
+from langsyne.dialogue.resent import receipts, storing
 from langsyne.dialogue.resent.history import ResentHistory, draft_of
 from langsyne.dialogue.results import Prompt
 from langsyne.journal.memories import Scope
@@ -27,17 +27,26 @@ class Relay:
         given: object,
         named: str | None,
         app: str | None,
+        receipt: str | None,
     ) -> None:
         self._prompter, self._wake, self._scope, self._app = prompter, wake, scope, app
         self._is_named = named is not None
         memory = prompter.setting(scope, named or "", None).memory
         self._history = ResentHistory(given, scope, redacts_contacts=bool(memory and memory.settings.redact_contacts))
-        self._synced = storing.sync(prompter.journal, scope, self._history.said, named, app)
-        wake()
+        if receipt is None:
+            self._synced = storing.sync(prompter.journal, scope, self._history.said, named, app)
+            wake()
+        else:
+            self._synced = receipts.read(receipt, len(self._history.said))
 
     @property
     def conversation(self) -> str:
         return self._synced.conversation
+
+    @property
+    def receipt(self) -> str:
+        """With this and the same history, `Memory.relay` takes it up again, in any process."""
+        return receipts.written(self._synced)
 
     @property
     def aio(self) -> Awaitables:

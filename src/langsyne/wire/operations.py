@@ -1,0 +1,134 @@
+"""Each call of the library that a server offers, with its route and the key that it needs.
+
+A call's arguments, result and description are read from the method itself. To offer a new one, add a row.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Literal
+
+from langsyne.dialogue.facade import Dialogue
+from langsyne.dialogue.resent.relay import Relay
+from langsyne.memory import Memory
+from langsyne.store import Store
+
+PREFIX = "/api/v1"
+WHOAMI = "/key"
+
+Method = Callable[..., Any]
+
+
+class Reply(Enum):
+    WHOLE = auto()
+    PAGES = auto()
+    LINES = auto()
+    """JSON Lines, sent as they come."""
+
+
+class Reach(Enum):
+    """What a key must be free to choose."""
+
+    MEMORY = auto()
+    PERSON = auto()
+    """Every assistant of one person."""
+    ACCOUNT = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    verb: Literal["GET", "POST"]
+    path: str
+    method: Method
+    reply: Reply = Reply.WHOLE
+    named: str | None = None
+    """The field that holds a result which is no object."""
+    writes: bool = False
+    waits: bool = False
+    """It may take minutes, so it keeps no quick call waiting for a thread."""
+    reach: Reach = Reach.MEMORY
+
+    @property
+    def owner(self) -> type:
+        return next(owner for owner in _MADE_BY if self.method in vars(owner).values())
+
+    @property
+    def chain(self) -> tuple[Method, ...]:
+        """The calls that lead from a store to the result. A request holds the arguments of them all."""
+        return (*_MADE_BY[self.owner], self.method)
+
+
+_MADE_BY: dict[type, tuple[Method, ...]] = {
+    Store: (),
+    Memory: (Store.memory,),
+    Dialogue: (Store.memory, Memory.dialogue),
+    Relay: (Store.memory, Memory.relay),
+}
+
+_PAGES, _LINES, _PERSON, _ACCOUNT = Reply.PAGES, Reply.LINES, Reach.PERSON, Reach.ACCOUNT
+
+GROUPS = {
+    "Remember": [
+        Operation("POST", "/ingest", Memory.add, named="ids", writes=True),
+        Operation("POST", "/note", Memory.note, named="id", writes=True),
+        Operation("POST", "/end", Memory.end, writes=True),
+        Operation("GET", "/progress", Memory.progress),
+        Operation("POST", "/settle", Memory.settle, named="settled", writes=True, waits=True),
+    ],
+    "Recall": [
+        Operation("POST", "/recall", Memory.recall),
+        Operation("POST", "/why", Memory.why),
+        Operation("POST", "/ask", Memory.ask, waits=True),
+        Operation("GET", "/messages", Memory.messages, _PAGES),
+    ],
+    "Brief": [
+        Operation("GET", "/brief", Memory.brief),
+        Operation("GET", "/follow-ups", Memory.follow_ups, _PAGES),
+        Operation("POST", "/acknowledge", Memory.acknowledge, writes=True),
+        Operation("GET", "/pins", Memory.pins, _PAGES),
+        Operation("POST", "/pins", Memory.pin, named="id", writes=True),
+        Operation("GET", "/audit", Memory.audit, _PAGES),
+    ],
+    "Facts": [
+        Operation("GET", "/facts", Memory.facts, _PAGES),
+        Operation("POST", "/correct", Memory.correct, named="id", writes=True),
+        Operation("GET", "/entities", Memory.entities, _PAGES),
+        Operation("POST", "/entities/merge", Memory.merge, writes=True),
+        Operation("POST", "/entities/split", Memory.split, writes=True),
+    ],
+    "Dialogue": [
+        Operation("POST", "/dialogue/prompt", Dialogue.prompt),
+        Operation("GET", "/dialogue/summary", Dialogue.summary, named="summary"),
+        Operation("POST", "/dialogue/reply", Dialogue.reply, _LINES, writes=True, waits=True),
+        Operation("POST", "/relay", Memory.relay, writes=True),
+        Operation("POST", "/relay/prompt", Relay.prompt, writes=True),
+        Operation("POST", "/relay/reply", Relay.add_reply, named="id", writes=True),
+    ],
+    "Upkeep": [
+        Operation("POST", "/configure", Memory.configure, writes=True),
+        Operation("POST", "/forget", Memory.forget, named="forgotten", writes=True),
+        Operation("POST", "/erase", Memory.erase, named="erased", writes=True),
+        Operation("GET", "/export", Memory.export, _LINES, waits=True),
+        Operation("POST", "/restore", Memory.restore, named="added", writes=True, waits=True),
+        Operation("POST", "/rebuild", Memory.rebuild, writes=True, waits=True),
+    ],
+    "Account": [
+        Operation("GET", "/memories", Store.memories, _PAGES),
+        Operation("POST", "/people/erase", Store.erase, named="erased", writes=True, reach=_PERSON),
+        Operation("GET", "/assistants", Store.assistants, _PAGES, reach=_ACCOUNT),
+        Operation("POST", "/assistants", Store.assistant, writes=True, waits=True, reach=_ACCOUNT),
+        Operation("GET", "/keys", Store.list_keys, _PAGES, reach=_ACCOUNT),
+        Operation("POST", "/keys", Store.create_key, named="key", writes=True, reach=_ACCOUNT),
+        Operation("POST", "/keys/revoke", Store.revoke_key, named="revoked", writes=True, reach=_ACCOUNT),
+        Operation("GET", "/account/status", Store.status, reach=_ACCOUNT),
+        Operation("POST", "/account/settle", Store.settle, named="settled", writes=True, waits=True, reach=_ACCOUNT),
+    ],
+}
+
+OPERATIONS = {operation.method: operation for group in GROUPS.values() for operation in group}
+
+OPERATORS_ONLY = (Store.backup, Store.export_key, Store.work)
+"""They reach every account."""
+
+LOCAL_ARGUMENTS = frozenset({"every_account", "counter"})
+"""One reaches other accounts, and the other is a function."""
