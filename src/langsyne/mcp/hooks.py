@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from langsyne import limits
 from langsyne.language.blocks import without_ours
 from langsyne.language.sentences import count_tokens
+from langsyne.language.words import terms
 from langsyne.mcp import showing
 from langsyne.memory import Memory
 from langsyne.recall.results import Status
@@ -14,7 +15,11 @@ from langsyne.recall.results import Status
 # With the brief, all this stays under the 10,000 characters past which Claude Code shows a model only a preview.
 _HANDOVER_CHARACTERS, _RECALLED_CHARACTERS = 2_400, 2_000
 _SEARCHED, _TURNS, _LONGEST_TURN = 50, 6, 600
-_PROMPT_TOKENS = 2_000
+_PROMPT_TOKENS, _ITEMS = 2_000, 4
+# A message of only such words finds every earlier "yes", and all that is injected stays in the client's context.
+_ASSENT = frozenset(
+    terms("yes yeah yep nope ok okay sure right fine good great looks sounds please thanks go ahead continue hi")
+)
 _HANDOVER = "Their latest conversation ended as follows. Take it up only if they do."
 _GUIDANCE = {
     Status.SUPPORTED: "From their other conversations. Use it only where it helps.",
@@ -43,14 +48,14 @@ class Session:
 
     def recalled(self, text: str) -> str:
         """What bears on the person's message. A dialogue chooses it, and so withholds what must never be learned."""
-        if not (own := _own(text)):
+        if _ASSENT.issuperset(terms(own := _own(text))):
             return ""
         prompt = self.memory.dialogue(self.conversation).prompt(own, budget=_PROMPT_TOKENS + count_tokens(own))
         elsewhere = [item for item in prompt.recalled if item.conversation != self.conversation]
         if not elsewhere or prompt.status not in _GUIDANCE:
             return ""
         best = sorted(elsewhere, key=lambda item: (not item.score, -item.score))  # a neighbouring turn has no score
-        lines = showing.within(map(showing.evidence, best), _RECALLED_CHARACTERS)
+        lines = showing.within(map(showing.evidence, best[:_ITEMS]), _RECALLED_CHARACTERS)
         return showing.as_data([_GUIDANCE[prompt.status], *lines])
 
     def _handover(self) -> str:

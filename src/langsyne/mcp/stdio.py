@@ -4,9 +4,12 @@ The SDK's own transport stays silent on a line that is not JSON, repairs invalid
 remembered, drops the requests under way when input ends, and gives descriptor 1 back while threads may still print.
 """
 
+import asyncio
 import json
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, BinaryIO
@@ -23,7 +26,7 @@ _LAST_REPLIES_SECONDS = 10
 
 
 def serve(server: Server[Any], once_answered: Callable[[], object]) -> None:
-    """Returns when input ends. `once_answered` runs in a thread after the first reply, so that it cannot delay it."""
+    """Returns when input ends, or on SIGINT or SIGTERM. `once_answered` runs in a thread, after the first reply."""
     with _take_standard_output() as output:
         anyio.run(_serve, server, output, once_answered)
 
@@ -34,6 +37,27 @@ def _take_standard_output() -> BinaryIO:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     return os.fdopen(private, "wb")
+
+
+def _standard_input() -> asyncio.Queue[bytes]:
+    """Its lines, and an empty one at the end. Some clients stop a server with a signal, which ends it too."""
+    loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()
+
+    def put(line: bytes) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(lines.put_nowait, line)
+
+    def read() -> None:
+        # Not sys.stdin, whose lock this thread would still hold while the interpreter exits.
+        with suppress(OSError), os.fdopen(0, "rb", closefd=False) as stream:
+            for line in stream:
+                put(line)
+        put(b"")
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: put(b""))
+    threading.Thread(target=read, name="langsyne-stdin", daemon=True).start()
+    return lines
 
 
 async def _serve(server: Server[Any], output: BinaryIO, once_answered: Callable[[], object]) -> None:
@@ -58,10 +82,9 @@ class _Wire:
         self.is_open = True
 
     async def read(self, to_server: MemoryObjectSendStream[SessionMessage | Exception]) -> None:
-        # Not sys.stdin, whose lock a thread that is still reading would hold while the interpreter exits.
-        lines = os.fdopen(0, "rb", closefd=False)
+        lines = _standard_input()
         async with to_server:
-            while line := await to_thread.run_sync(lines.readline, abandon_on_cancel=True):
+            while line := await lines.get():
                 if line.strip() and (message := await self._understood(line)):
                     await to_server.send(SessionMessage(message))
             with anyio.move_on_after(_LAST_REPLIES_SECONDS):

@@ -22,13 +22,16 @@ from langsyne.cli.commands import (
     facts,
     follow_ups,
     forget,
+    hook,
     import_,
     key,
     keys,
+    mcp,
     messages,
     pins,
     recall,
     serve,
+    setup,
     status,
     why,
     worker,
@@ -63,6 +66,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "status": status.status,
     "worker": worker.worker,
     "serve": serve.serve,
+    "mcp": mcp.mcp,
+    "setup": setup.setup,
+    "hook": hook.hook,
 }
 GROUPS: dict[str, tuple[str, dict[str, Callable[..., None]]]] = {
     "keys": (keys.HELP, {"create": keys.create, "list": keys.list_, "revoke": keys.revoke})

@@ -1,0 +1,54 @@
+import json
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from langsyne import limits
+from langsyne.cli import output
+from langsyne.cli.commands.mcp import LateMemory, ReadOnly, Url
+from langsyne.cli.exits import Failure
+from langsyne.cli.invocation import Invocation
+from langsyne.errors import safe_cause
+
+
+def hook(
+    invocation: Invocation,
+    client: Annotated[str, typer.Argument(metavar="CLIENT", help="`claude-code` or `cursor`.")],
+    url: Url = None,
+    read_only: ReadOnly = False,
+) -> None:
+    """Answer a client's hook: store the turn, and print what the model should know.
+
+    The client runs it with an event on stdin; `langsyne setup` prints how. If memory fails it says why,
+    and still exits with 0, so that the conversation goes on. It leaves background work to `mcp`.
+    """
+    try:
+        answer = _answer(invocation, client, url, read_only)
+    except Exception as error:  # noqa: BLE001 - the hook ends here, and its failure is reported
+        warning = f"Langsyne's hook failed: {error if isinstance(error, Failure) else safe_cause(error)}"
+        output.notice(warning)
+        answer = {"continue": True} | ({"systemMessage": warning} if client == "claude-code" else {})
+    print(output.as_json(answer, ascii_only=True))
+
+
+def _answer(invocation: Invocation, client: str, url: str | None, read_only: bool) -> dict[str, Any]:
+    from langsyne.mcp import clients
+    from langsyne.mcp.hooks import Session
+
+    if (answer := {"claude-code": clients.claude_code, "cursor": clients.cursor}.get(client)) is None:
+        raise Failure("the client must be claude-code or cursor")
+    with LateMemory(invocation, url, read_only=read_only, worker=False) as late:
+        return answer(_event(), lambda conversation: Session(late.get(), client, conversation, late.read_only))
+
+
+def _event() -> dict[str, Any]:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise Failure("it takes a client's event on stdin")
+    try:
+        event = json.loads(sys.stdin.buffer.read(limits.REQUEST_BYTES))
+    except (ValueError, RecursionError):
+        event = None
+    if not isinstance(event, dict):
+        raise Failure(f"its input is not a JSON object of at most {limits.REQUEST_BYTES // 2**20} MB")
+    return event

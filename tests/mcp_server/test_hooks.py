@@ -1,0 +1,152 @@
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+from langsyne.mcp import clients
+from langsyne.mcp.hooks import Session
+
+
+@pytest.fixture
+def claude(memory):
+    """Sends one of Claude Code's events, and returns what the model is told."""
+
+    def send(name, session="s1", *, to=memory, read_only=False, **fields):
+        event = {"hook_event_name": name, "session_id": session, "prompt_id": "p1", **fields}
+        answer = clients.claude_code(event, lambda each: Session(to, "claude-code", each, read_only))
+        return answer["hookSpecificOutput"]["additionalContext"] if answer else ""
+
+    return send
+
+
+@pytest.fixture
+def cursor(memory):
+    def send(name, conversation="c1", **fields):
+        event = {"hook_event_name": name, "conversation_id": conversation, "generation_id": "g1", **fields}
+        return clients.cursor(event, lambda each: Session(memory, "cursor", each))
+
+    return send
+
+
+def stored(memory):
+    return [(each.app, each.conversation, each.role, each.text) for each in memory.messages()]
+
+
+def test_one_tool_picks_up_where_another_stopped(cursor, claude, memory, tell):
+    assert cursor("sessionStart") == {}
+    tell("2026-01-15 I'm allergic to sesame")
+    assert cursor("beforeSubmitPrompt", prompt="Split the parser in two") == {"continue": True}
+    assert cursor("afterAgentResponse", text="The lexer is done; the grammar is next.") == {}
+    opening = claude("SessionStart", source="startup")
+    assert all(words in opening for words in ("sesame", "app cursor", "Split the parser", "the grammar is next"))
+    for source in ("resume", "clear", "compact"):
+        assert claude("SessionStart", source=source) == memory.brief().text
+    claude("Stop", last_assistant_message="The grammar is done too.")
+    again = cursor("sessionStart", "c2")["additional_context"]
+    assert ("grammar is done too" in again, "grammar is next" in again) == (True, False)
+
+
+def test_a_retry_adds_nothing_and_the_same_words_in_a_later_turn_do(claude, memory):
+    for turn in ("p1", "p1", "p2"):
+        claude("UserPromptSubmit", prompt="Go on", prompt_id=turn)
+        claude("Stop", last_assistant_message="Done.", prompt_id=turn)
+    assert stored(memory) == [("claude-code", "s1", "user", "Go on"), ("claude-code", "s1", "assistant", "Done.")] * 2
+
+
+def test_only_what_bears_on_a_prompt_is_injected(claude, tell):
+    tell("2026-01-15 My sister Ana lives in Porto", "2026-01-16 Yes please, and simmer the lentils")
+    assert "Ana lives in Porto" in claude("UserPromptSubmit", prompt="Where does Ana live?")
+    for prompt in ("What car do I drive?", "Rename the variable to total", "Yes please"):
+        assert claude("UserPromptSubmit", prompt=prompt) == ""
+
+
+def test_what_an_assistant_must_never_learn_is_not_injected(claude, store):
+    store.assistant("coach", never_learn=["health"])
+    for assistant, is_shown in (("default", True), ("coach", False)):
+        memory = store.memory("dana", assistant)
+        memory.add("I was diagnosed with asthma", conversation="earlier")
+        assert memory.settle()
+        assert ("asthma" in claude("UserPromptSubmit", to=memory, prompt="What was I diagnosed with?")) == is_shown
+
+
+def test_our_own_words_are_never_stored_again(claude, tell, memory):
+    tell("2026-02-01 I own a kayak")
+    injected = claude("SessionStart", source="startup") + "\n" + claude("UserPromptSubmit", prompt="Do I own a kayak?")
+    assert injected.count("kayak") >= 3
+    claude("UserPromptSubmit", prompt=f"{injected}\nThanks")
+    claude("Stop", last_assistant_message=injected)
+    assert [each.text for each in memory.messages("s1")] == ["Do I own a kayak?", "Thanks"]
+
+
+def test_what_the_person_did_not_say_is_not_stored(claude, memory):
+    claude("UserPromptSubmit", prompt="<task-notification>I am a subagent</task-notification>")
+    claude("UserPromptSubmit", prompt="Cursor's own hook stores this", cursor_version="2.4")
+    claude("UserPromptSubmit", prompt="Off the record", read_only=True)
+    claude("SubagentStop", last_assistant_message="Found it")
+    claude("Stop")
+    assert stored(memory) == []
+
+
+def test_long_turns_are_stored_whole_and_injected_within_the_clients_cap(claude, memory):
+    for n in range(12):
+        memory.pin(f"Rule {n}: " + "keep the tuba polished " * 16)
+        memory.add(f"I own tuba number {n}. " + "It is a fine tuba. " * 300, conversation="long")
+    question = "log line\n" * 4_000 + "Do I own a tuba?"
+    opening, recalled = claude("SessionStart", source="startup"), claude("UserPromptSubmit", prompt=question)
+    assert 5_000 < len(opening) + len(recalled) < 10_000
+    assert memory.messages("s1")[0].text == question
+
+
+def test_the_printed_cursor_hook_works_through_a_server(url, command, store, memory):
+    key = store.create_key(person="dana")
+    printed, notice = command("setup", "cursor", "--url", url, "--json", LANGSYNE_API_KEY=key)
+    assert (key in printed, "LANGSYNE_API_KEY" in notice) == (False, True)
+    [hook] = json.loads(printed)["cursor"]["~/.cursor/hooks.json"]["hooks"]["beforeSubmitPrompt"]
+    words = shlex.split(hook["command"])
+    event = {"hook_event_name": "beforeSubmitPrompt", "conversation_id": "c", "prompt": "Đi Huế 🎻"}
+    sent = json.dumps(event, ensure_ascii=False).encode("utf-8-sig")
+    answer = command(*words[words.index("hook") :], input=sent, LANGSYNE_API_KEY=key, PYTHONIOENCODING="cp1252")
+    assert answer == ('{"continue": true}\n', "")
+    assert stored(memory) == [("cursor", "c", "user", "Đi Huế 🎻")]
+
+
+def test_a_read_only_key_still_brings_memory_to_a_prompt(url, command, store, tell, memory):
+    tell("2026-01-15 I live in Leeds")
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Where do I live?"}
+    key = store.create_key(person="dana", read_only=True)
+    answer, _ = command("hook", "claude-code", "--url", url, input=json.dumps(event).encode(), LANGSYNE_API_KEY=key)
+    assert "Leeds" in answer
+    assert len(memory.messages()) == 1
+
+
+@pytest.mark.parametrize(
+    ("sent", "cause"),
+    [(b"\xff{", "not a JSON object"), (b'{"hook_event_name": "Stop", "session_id": "s"}', "LANGSYNE_KEY")],
+)
+def test_a_failing_hook_says_why_and_lets_the_conversation_go_on(command, location, sent, cause):
+    answer, notice = command("hook", "claude-code", "--store", location, input=sent, LANGSYNE_KEY="wrong")
+    assert json.loads(answer) == {"continue": True, "systemMessage": notice.strip()}
+    assert cause in notice
+
+
+def test_setup_names_everything_absolutely(command, tmp_path):
+    printed, notice = command(
+        "setup", "--person", "Dana O'Neil", "--json", LANGSYNE_STORE="my store", LANGSYNE_KEY="ab"
+    )
+    files = json.loads(printed)
+    assert {client: len(own) for client, own in files.items()} == {"claude-desktop": 1, "claude-code": 2, "cursor": 2}
+    options = ["--store", str(tmp_path / "my store"), "--person", "Dana O'Neil", "--assistant", "default"]
+    server = files["cursor"]["~/.cursor/mcp.json"]["mcpServers"]["langsyne"]
+    [hook] = files["cursor"]["~/.cursor/hooks.json"]["hooks"]["sessionStart"]
+    assert Path(server["command"]).is_absolute()
+    assert server["args"][-6:] == shlex.split(hook["command"])[-6:] == options
+    assert "LANGSYNE_KEY is left out" in notice
+    assert not (tmp_path / "my store").exists()
+
+
+def test_setup_prints_no_password(command):
+    printed, notice = command("setup", "--store", "postgresql://dana:hunter2@db/x?password=hunter3&sslmode=require")
+    assert "postgresql://dana@db/x?sslmode=require" in printed
+    assert "hunter" not in printed + notice
+    assert "PGPASSWORD" in notice
