@@ -2,7 +2,7 @@
 
 import pytest
 
-from langsyne.adapters.history import Said
+from langsyne.adapters.history import Said, request
 from langsyne.adapters.remembering import Remembering
 from langsyne.language.sentences import count_tokens
 
@@ -14,6 +14,14 @@ def remembering(memory):
 
 def asking(text):
     return [Said("user", text)]
+
+
+@pytest.mark.parametrize(
+    ("roles", "place"),
+    [("user assistant tool user user assistant tool", 3), ("assistant tool", 0), ("tool assistant tool", 3), ("", 0)],
+)
+def test_the_note_never_comes_before_a_tools_result(roles, place):
+    assert request([Said(role, "Words.") for role in roles.split()]).start == place
 
 
 def test_recalled_text_that_is_sent_back_is_not_stored(remembering, tell, memory, said):

@@ -27,12 +27,11 @@ class Said(NamedTuple):
 def request(history: Sequence[Said]) -> slice:
     """The person's latest run of messages. A note before it can never part a tool call from its result.
 
-    Where a handoff has left no message of theirs, it is the summary that the history opens with.
+    Where a handoff has left none, it is the summary that opens the history, or else nothing, at the end.
     """
     places = [place for place, each in enumerate(history) if each.role == "user"]
     if not places:
-        first = next((place for place, each in enumerate(history) if each.role == "assistant"), len(history))
-        return slice(first, first + 1)
+        return slice(0, 1) if history and history[0].role == "assistant" else slice(len(history), None)
     start = places[-1]
     while start and history[start - 1].role == "user":
         start -= 1

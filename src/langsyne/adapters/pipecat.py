@@ -89,6 +89,8 @@ class MemoryProcessor(FrameProcessor):
     async def cleanup(self) -> None:
         await super().cleanup()  # type: ignore[no-untyped-call]
         ended = asyncio.wrap_future(self._in_order.submit(self._remembering.end))
+        self._in_order.shutdown(wait=False)
+        self._hurried.shutdown(wait=False)
         await asyncio.wait([ended], timeout=_CLOSING_SECONDS)  # what is left then is still written, in its own time
 
     async def _on_heard(self, _: FrameProcessor, part: UserTurnMessageAddedMessage) -> None:
