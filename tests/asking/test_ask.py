@@ -7,7 +7,7 @@ import pytest
 from langsyne.asking.agent import DONT_KNOW, STEPS
 from langsyne.language.sentences import count_tokens
 
-pytestmark = pytest.mark.parametrize("location", ["sqlcipher"], indirect=True)
+pytestmark = [pytest.mark.served_too, pytest.mark.parametrize("location", ["sqlcipher", "server"], indirect=True)]
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 import pytest
 
 
-@pytest.fixture
+@pytest.fixture(params=["sqlcipher", "server"])
 def location(request, new_location):
-    return new_location(getattr(request, "param", "sqlcipher"))
+    return new_location(request.param)
 
 
 @pytest.fixture

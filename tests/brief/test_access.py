@@ -6,7 +6,10 @@ import pytest
 
 from langsyne import InvalidInput
 
-pytestmark = pytest.mark.parametrize("location", ["sqlcipher", "postgres"], indirect=True)
+pytestmark = [
+    pytest.mark.served_too,
+    pytest.mark.parametrize("location", ["sqlcipher", "postgres", "server"], indirect=True),
+]
 
 PRIVATE = [
     "I live at 12 Elm Street. I love dinosaurs.",

@@ -6,6 +6,8 @@ import pytest
 
 from langsyne import InvalidInput, LimitExceeded
 
+pytestmark = pytest.mark.served_too
+
 both = pytest.mark.parametrize("location", ["sqlcipher", "postgres"], indirect=True)
 HISTORY = (
     "2026-05-28 I can't stand horror films.",

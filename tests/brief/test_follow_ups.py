@@ -6,6 +6,8 @@ import pytest
 
 from langsyne import InvalidInput
 
+pytestmark = pytest.mark.served_too
+
 VIVA = "2026-03-02 My viva is on 20 March."
 
 

@@ -8,6 +8,8 @@ import pytest
 
 from langsyne import InvalidInput, Status
 
+pytestmark = pytest.mark.served_too
+
 
 def test_it_has_every_part_with_the_stable_ones_first(store, memory, small_talk, note):
     store.assistant("default", persona="You are Pip.", role="A friendly companion")

@@ -7,6 +7,8 @@ import pytest
 
 from langsyne import InvalidInput
 
+pytestmark = pytest.mark.served_too
+
 
 @pytest.fixture
 def store(open_store, location):

@@ -5,6 +5,8 @@ import pytest
 from langsyne import LLMUnavailable
 from langsyne.journal import live_chat
 
+pytestmark = pytest.mark.served_too
+
 
 @pytest.fixture
 def store(open_store, location, llm_server):
@@ -29,6 +31,7 @@ def test_it_streams_and_stores_both_turns_without_reasoning(store, memory, reply
     assert store.status().llm_today.calls == 2
 
 
+@pytest.mark.local_only
 def test_breaking_off_hangs_up_and_keeps_what_was_said(memory, reply, llm_server, eventually):
     llm_server.script(step() for step in (lambda: llm_server.event(content="Once upon"), llm_server.stall))
     pieces = reply("Tell a story")
@@ -71,6 +74,7 @@ def test_with_no_llm_it_says_how_to_set_one(open_store, location):
 
 
 @pytest.mark.parametrize("chats_in", ["this store", "another process"])
+@pytest.mark.local_only
 def test_reading_gives_way_to_a_chat_and_goes_on_after(
     open_store, location, llm_server, eventually, monkeypatch, chats_in
 ):
@@ -93,6 +97,7 @@ def test_reading_gives_way_to_a_chat_and_goes_on_after(
     assert [fact.value for fact in memory.facts()] == ["Cádiz"]
 
 
+@pytest.mark.local_only
 def test_a_server_that_is_never_quiet_still_learns(store, memory, llm_server, monkeypatch):
     monkeypatch.setattr(live_chat, "PATIENCE_SECONDS", 0.3)
     llm_server.script({"facts": []})

@@ -4,6 +4,8 @@ import pytest
 
 from langsyne import InvalidInput
 
+pytestmark = pytest.mark.served_too
+
 
 def fact(memory, value):
     return next(fact for fact in memory.facts(history=True) if fact.value == value)

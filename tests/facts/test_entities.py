@@ -3,6 +3,8 @@ import pytest
 from langsyne import InvalidInput
 from langsyne.facts import mentions
 
+pytestmark = pytest.mark.served_too
+
 
 def names(memory):
     return sorted(entity.name for entity in memory.entities())

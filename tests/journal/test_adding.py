@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+pytestmark = pytest.mark.served_too
+
 NOON = "2026-03-01T12:00Z"
 
 

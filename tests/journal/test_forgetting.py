@@ -6,6 +6,8 @@ import pytest
 
 from langsyne import InvalidInput
 
+pytestmark = pytest.mark.served_too
+
 NOON = "2026-03-01T12:00Z"
 
 

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 import langsyne
 from langsyne import InvalidInput, LimitExceeded, limits
 
+pytestmark = pytest.mark.served_too
+
 
 def nested(levels, wrap=lambda inner: {"k": inner}):
     value = "x"

@@ -2,6 +2,10 @@
 
 from datetime import timedelta
 
+import pytest
+
+pytestmark = pytest.mark.served_too
+
 
 def texts(memory):
     return [message.text for message in memory.messages()]

@@ -9,6 +9,8 @@ from sqlalchemy import text
 from langsyne.journal import forgetting, memories
 from langsyne.journal.memories import Scope
 
+pytestmark = pytest.mark.served_too
+
 
 def names(found):
     return [(memory.person, memory.assistant) for memory in found]

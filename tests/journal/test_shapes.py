@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+pytestmark = pytest.mark.served_too
+
 CALL = {"name": "weather", "arguments": {"city": "Porto"}}
 FUNCTION = {"name": "weather", "arguments": '{"city": "Porto"}'}
 

@@ -4,6 +4,8 @@ from datetime import date, datetime
 
 import pytest
 
+pytestmark = pytest.mark.served_too
+
 
 def test_back_filled_history_keeps_its_own_dates(memory, clock, ranked):
     memory.add("I ran a half marathon yesterday", at="2022-09-14T10:00Z")
@@ -36,6 +38,7 @@ def test_the_machines_zone_plays_no_part(python, location):
     assert python.run(script, location, env={"TZ": "JST-9"}) == "03T21-0800>04 05T21+0000>06 08T20+0000>09"
 
 
+@pytest.mark.local_only  # ISO 8601 cannot tell the second 01:30 of a night without its offset
 def test_the_persons_zone_fills_in_a_missing_offset(memory):
     memory.configure(timezone="America/Los_Angeles")
     times = {

@@ -1,8 +1,11 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from langsyne.language.sentences import count_tokens
 from langsyne.recall.excerpts import excerpt
+
+pytestmark = pytest.mark.served_too
 
 
 def cost(result):

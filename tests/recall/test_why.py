@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.served_too
+
 
 @pytest.fixture(autouse=True)
 def _story(tell):

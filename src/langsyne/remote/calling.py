@@ -10,6 +10,7 @@ import httpx2
 
 from langsyne import limits
 from langsyne.errors import InvalidInput, LimitExceeded
+from langsyne.journal import shapes
 from langsyne.memory import Memory
 from langsyne.remote.transport import Transport
 from langsyne.wire import signatures, values
@@ -56,13 +57,22 @@ def _request(operation: Operation, arguments: Mapping[str, Any]) -> dict[str, An
         named = {name: value for name, value in arguments.items() if name != "records"}
         headers = {"content-type": values.JSON_LINES}
         return {"params": named, "content": _as_lines(records), "headers": headers}
+    if operation.method is Memory.add:
+        return _posted(_checked_messages(arguments), {"idempotency-key": secrets.token_hex(16)}) | {"repeatable": True}
+    return _posted(arguments, {})
+
+
+def _posted(arguments: Mapping[str, Any], headers: dict[str, str]) -> dict[str, Any]:
     body = _encoded(arguments)
     limits.enforce("the request", len(body), limits.REQUEST_BYTES, "bytes")
-    request = {"content": body, "headers": {"content-type": "application/json"}}
-    if operation.method is Memory.add:
-        request["headers"] |= {"idempotency-key": secrets.token_hex(16)}  # type: ignore[operator]
-        return request | {"repeatable": True}
-    return request
+    return {"content": body, "headers": {"content-type": "application/json", **headers}}
+
+
+def _checked_messages(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """JSON would quietly make text of a key that is a number, and a list of a set."""
+    messages = shapes.listed(arguments["messages"])
+    shapes.drafts(messages, **{name: arguments.get(name) for name in ("conversation", "at", "app", "metadata")})
+    return {**arguments, "messages": messages}
 
 
 def _query(operation: Operation, arguments: Mapping[str, Any]) -> dict[str, str]:

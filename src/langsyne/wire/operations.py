@@ -121,6 +121,8 @@ GROUPS = {
         Operation("POST", "/keys", Store.create_key, named="key", writes=True, reach=_ACCOUNT),
         Operation("POST", "/keys/revoke", Store.revoke_key, named="revoked", writes=True, reach=_ACCOUNT),
         Operation("GET", "/account/status", Store.status, reach=_ACCOUNT),
+        Operation("GET", "/account/export", Store.export, _LINES, waits=True, reach=_ACCOUNT),
+        Operation("POST", "/account/restore", Store.restore, named="added", writes=True, waits=True, reach=_ACCOUNT),
         Operation("POST", "/account/settle", Store.settle, named="settled", writes=True, waits=True, reach=_ACCOUNT),
     ],
 }

@@ -84,18 +84,25 @@ def records(request: Request) -> Iterator[Any]:
             yield requests.parsed(line, f"line {number}")
 
 
-def checked(request: Request, operation: Operation, given: Mapping[str, Any]) -> dict[str, Any]:
+def scope(request: Request, operation: Operation, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The person and the assistant that a request names, in its arguments or its headers."""
+    named = {}
+    for name in {"person", "assistant"} & parameters(operation).keys():
+        sent = requests.header(request, name)
+        if sent is not None and given.get(name) not in (None, sent):
+            raise InvalidInput(f"`{name}` and the header X-Langsyne-{name.title()} differ")
+        if (value := given.get(name) if sent is None else sent) is not None:
+            named[name] = value
+    return named
+
+
+def checked(operation: Operation, given: Mapping[str, Any]) -> dict[str, Any]:
     """Null stands for the default wherever it has no meaning of its own."""
     known = parameters(operation)
     if unknown := given.keys() - known.keys():
         takes = ", ".join(known) or "none"
         raise InvalidInput(f"there is no argument {min(unknown)!r:.40}; this route takes {takes}")
-    found = {name: value for name, value in given.items() if value is not None or type(None) in known[name].kinds}
-    for name in ("person", "assistant"):
-        if name in known and (sent := requests.header(request, name)) is not None:
-            if found.get(name) not in (None, sent):
-                raise InvalidInput(f"`{name}` and the header X-Langsyne-{name.title()} differ")
-            found[name] = sent
+    found = {name: value for name, value in given.items() if value is not None or _takes_null(known[name])}
     for name, parameter in known.items():
         if name not in found:
             if parameter.default is REQUIRED:
@@ -105,6 +112,10 @@ def checked(request: Request, operation: Operation, given: Mapping[str, Any]) ->
         elif parameter.annotation is Prompt:
             found[name] = _prompt(found[name])
     return found
+
+
+def _takes_null(parameter: Parameter) -> bool:
+    return parameter.default is REQUIRED or type(None) in parameter.kinds
 
 
 def _typed(parameter: Parameter, text: str) -> object:

@@ -124,7 +124,6 @@ def _erase(call: Call) -> dict[str, int]:
     """A name that a client failed to fill in must not cost `me` everything."""
     if call.arguments.get("person") is None and call.key.person is None:
         raise InvalidInput("say whose memory to erase, as `person`")
-    call.key.scope(call.arguments.get("person"), None)
     return {"erased": call.in_library()}
 
 

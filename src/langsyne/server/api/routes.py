@@ -36,7 +36,10 @@ def routes(runtime: Runtime, gate: Gate) -> APIRouter:
 
         async def handle(request: Request) -> Response:
             admit(key := await gate.key_of(request), operation)
-            given = arguments.checked(request, operation, await _given(request, operation))
+            given = await _given(request, operation)
+            given |= arguments.scope(request, operation, given)
+            key.scope(given.get("person"), given.get("assistant"))  # it refuses another's, whatever else is wrong
+            given = arguments.checked(operation, given)
             call = Call(runtime, key, operation, given, request.headers.get("idempotency-key"))
             return await (waiting if operation.waits or given.get("wait") else quick)(partial(answer, call))
 
