@@ -20,9 +20,8 @@ def explain(answer: Workings, message_id: str, seq: int | None, limit: int) -> E
     ranking = answer.ranking
     row = NOBODY if ranking is None else int(ranking.index.rows_of([seq])[0])
     if ranking is None or row == NOBODY or not ranking.eligible[row]:
-        return Explanation(
-            Stage.EXCLUDED, "a filter excludes it, it is a system prompt, or it or the query has no words"
-        )
+        causes = "a filter excludes it, it is a system prompt, it or the query has no words"
+        return Explanation(Stage.EXCLUDED, f"{causes}, or it is from an earlier asking of this question")
     rank, pick = next((rank, pick) for rank, pick in enumerate(answer.picks, 1) if pick.seq == seq)
     column = ranking.matches.rows.tolist().index(row)
     signals = {name: round(float(values[column]), 3) for name, values in contributions(ranking.signals).items()}

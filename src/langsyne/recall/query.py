@@ -34,6 +34,12 @@ _OPENS_A_QUESTION = "what which who when where why how do does did is are am was
 _QUESTION_WORD = re.compile(rf"\b(?:{'|'.join(map(str.title, _OPENS_A_QUESTION))})\b")
 
 
+def reads_as_a_question(text: str) -> bool:
+    opening = re.search(r"[^\W_]+(?:['’][^\W_]+)?", text)
+    first = fold(opening[0]).removesuffix("'s") if opening else ""
+    return text.rstrip().endswith("?") or first in _OPENS_A_QUESTION
+
+
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
@@ -52,7 +58,7 @@ class Query:
     @property
     def is_a_question(self) -> bool:
         """Rather than a few words to search for."""
-        return self.text.rstrip().endswith("?") or self.folded[0].removesuffix("'s") in _OPENS_A_QUESTION
+        return reads_as_a_question(self.text)
 
     def spelling(self, word: Word) -> str:
         return self.text[word.start : word.end]

@@ -12,6 +12,7 @@ from langsyne.language.encoder import Vectors
 from langsyne.recall import candidates
 from langsyne.recall.bearing import Bearing, bearing_of
 from langsyne.recall.candidates import Scan
+from langsyne.recall.echoes import echoes
 from langsyne.recall.matching import Matches, match
 from langsyne.recall.query import Query
 from langsyne.recall.request import Request
@@ -59,10 +60,11 @@ def rank(
     if request.without:
         hidden = index.rows_of(seqs_of(connection, memory, list(request.without)))
         visible[hidden[hidden != NOBODY]] = False
+    scan = candidates.scan(index, query, settings)
+    visible[np.setdiff1d(echoes(connection, memory, index, query, scan, bearing), stating)] = False
     eligible = filters.eligible(visible, index, settings)
     if not eligible.any():
         return None
-    scan = candidates.scan(index, query, settings)
     certain = np.concatenate([stating, index.rows_of([also] if also else [])])
     rows = candidates.choose(index, query, scan, eligible, visible, request.limit, certain)
     matches = match(connection, memory.id, index, query, scan, rows)
