@@ -1,7 +1,8 @@
 """The parts of an open store, wired together. The two facades share one of these."""
 
 import os
-from datetime import UTC, datetime
+import time
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from langsyne.brief.consolidating import Consolidator
@@ -30,6 +31,7 @@ from langsyne.recall.recaller import Recaller
 from langsyne.search.feature import Search
 from langsyne.search.salience import Uses
 from langsyne.search.vectors import Vectoriser
+from langsyne.storage.database import Database
 from langsyne.storage.jobs import Clock, JobKind, JobQueue
 from langsyne.storage.locations import open_database
 from langsyne.storage.worker import Worker
@@ -49,7 +51,7 @@ class Runtime:
     ) -> None:
         self.encoder = _encoder_source(encoder)
         self.database = open_database(location)
-        now = _aware(clock)
+        now = _shared(clock, self.database)
         self.jobs = JobQueue(self.database, now)
         search, facts = Search(), Facts(now)
         reader = LocalReader(self.encoder) if self.encoder else None
@@ -72,14 +74,14 @@ class Runtime:
         if self.encoder and reader:
             followers: list[Follower] = [Vectoriser(self.encoder), ClaimWriter(reader), RemarkWriter(reader)]
             learning = Learning(self.journal, followers, screen)
-            kinds += [JobKind(LEARN, learning.step), upkeep.job, summaries.job]
+            kinds += [JobKind(LEARN, learning.step), learning.sweep.job, upkeep.job, summaries.job]
             preparations.append(learning.notice_changes)
         self.live_chat = LiveChat(self.database)
         self._meters = Meters(self.journal, llm, self.live_chat, llm_account) if llm else None
         if self._meters:
             reading = LLMReading(self.journal, self._meters, facts.ledgers, views, screen)
             self.journal.features.append(reading)
-            kinds.append(reading.job)
+            kinds += [reading.job, reading.sweep.job]
             preparations.append(reading.notice_backlog)
         self.worker = Worker(self.jobs, kinds, preparations, [uses.write, self.live_chat.tell_others])
 
@@ -102,7 +104,14 @@ def _encoder_source(choice: EncoderChoice | None) -> EncoderSource | None:
     )
 
 
-def _aware(clock: Clock | None) -> Clock:
+def _shared(clock: Clock | None, database: Database) -> Clock:
+    """Real time is the database's, so that nodes agree on the order of turns and on what has expired."""
     if clock is None:
-        return lambda: datetime.now(UTC)
-    return lambda: checks.in_zone(checks.moment("the clock's time", clock()), UTC)
+        return lambda: datetime.fromtimestamp(database.time(), UTC)
+
+    def now() -> datetime:
+        moment = checks.in_zone(checks.moment("the clock's time", clock()), UTC)
+        is_simulated = abs(moment.timestamp() - time.time()) > 1
+        return moment if is_simulated else moment + timedelta(seconds=database.skew)
+
+    return now

@@ -33,7 +33,7 @@ def test_keys_are_made_listed_and_revoked(cli):
 def test_serve_listens_on_loopback_and_stops_cleanly(cli, llm_server, has_upstream):
     llm_server.script("Lovely")
     server = cli.start("serve", "--port", 0, *["--upstream", llm_server.url] * has_upstream)
-    url = re.search(r"http://127\.0\.0\.1:\d+/v1", server.stderr.readline().decode())[0]
+    url = re.search(r"http://127\.0\.0\.1:\d+", server.stderr.readline().decode())[0] + "/v1"
     with openai.OpenAI(base_url=url, api_key=cli("keys", "create")[0].strip(), max_retries=0) as client:
         try:
             client.chat.completions.create(model="m", messages=[{"role": "user", "content": "I keep bees"}])

@@ -1,6 +1,11 @@
+from contextlib import closing
+
 import pytest
 
 from langsyne.storage import schema
+from langsyne.storage.claiming import Rota
+from langsyne.storage.jobs import JobKind, JobQueue
+from langsyne.storage.locations import open_database
 
 
 @pytest.fixture
@@ -18,3 +23,41 @@ def rows_of():
             return {name: connection.execute(table.select()).all() for name, table in schema.metadata.tables.items()}
 
     return read
+
+
+@pytest.fixture
+def database(location):
+    with closing(open_database(location)) as database:
+        yield database
+
+
+@pytest.fixture
+def queue(database, clock):
+    return JobQueue(database, clock)
+
+
+@pytest.fixture
+def ask(database, queue):
+    def request(*memory_ids, kind="work", pause=0):
+        for memory_id in memory_ids:
+            with database.write() as connection:
+                queue.request(connection, memory_id, kind, pause=pause)
+
+    return request
+
+
+@pytest.fixture
+def take(queue):
+    """Leases the next job of the kind "work", as a new worker would."""
+    return lambda: Rota(queue, [JobKind("work", None)]).next()
+
+
+@pytest.fixture
+def lapse(database):
+    """Leases and back-offs go by the database's clock, which a test cannot wind on."""
+
+    def end_every_hold():
+        with database.write() as connection:
+            connection.execute(schema.jobs.update().values(held_until=1))
+
+    return end_every_hold

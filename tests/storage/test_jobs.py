@@ -3,7 +3,6 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
@@ -11,33 +10,13 @@ import pytest
 from sqlalchemy import true
 
 from langsyne import InvalidInput, StoreError
-from langsyne.storage import schema
-from langsyne.storage.jobs import AT_ONCE, JobKind, JobQueue
-from langsyne.storage.locations import open_database
+from langsyne.storage.claiming import claim
+from langsyne.storage.jobs import AT_ONCE, JobKind
+from langsyne.storage.leases import Keeper
 from langsyne.storage.worker import Worker
 
 ALL = true()
-
-
-@pytest.fixture
-def database(location):
-    with closing(open_database(location)) as database:
-        yield database
-
-
-@pytest.fixture
-def queue(database, clock):
-    return JobQueue(database, clock)
-
-
-@pytest.fixture
-def ask(database, queue):
-    def request(*memory_ids, kind="work", pause=0):
-        for memory_id in memory_ids:
-            with database.write() as connection:
-                queue.request(connection, memory_id, kind, pause=pause)
-
-    return request
+WORK = JobKind("work", None)
 
 
 @pytest.fixture
@@ -52,12 +31,6 @@ def worker(queue):
     yield make
     for each in made:
         each.stop()
-
-
-def lapse(database):
-    """Leases and back-offs go by the wall clock, which a test cannot wind on."""
-    with database.write() as connection:
-        connection.execute(schema.jobs.update().values(held_until=1))
 
 
 def test_requests_gather_into_one_job(ask, worker):
@@ -78,38 +51,36 @@ def test_a_request_goes_with_its_transaction(database, queue):
     assert queue.due(ALL) == []
 
 
-def test_a_job_is_leased_to_one_of_many(queue, ask):
+def test_a_job_is_leased_to_one_of_many(queue, ask, take):
     ask(1, 2, 3)
     with ThreadPoolExecutor(8) as pool:
-        leases = list(pool.map(lambda _: queue.claim(ALL, eager=True), range(8)))
-    assert sorted(lease.memory_id for lease in leases if lease) == [1, 2, 3]
+        leases = list(pool.map(lambda _: claim(queue, 1, WORK) or take(), range(8)))
+    assert sorted(lease.key.memory_id for lease in leases if lease) == [1, 2, 3]
     assert [job.running for job in queue.due(ALL)] == [True] * 3
 
 
-def test_a_lapsed_lease_is_taken_over_and_its_holder_is_ignored(database, queue, ask, eventually):
+def test_a_lapsed_lease_is_taken_over_and_its_holder_is_ignored(queue, ask, eventually, take, lapse):
     ask(1)
-    stale = queue.claim(ALL, eager=False)
-    lapse(database)
+    stale = take()
+    lapse()
     assert [job.running for job in queue.due(ALL)] == [False]
-    eventually(lambda: queue.claim(ALL, eager=False))
+    eventually(lambda: take())
     queue.finish(stale, None, pause=0)
     queue.fail(stale, "late")
     assert [(job.running, job.error) for job in queue.due(ALL)] == [(True, None)]
 
 
 @pytest.mark.parametrize("location", ["sqlcipher"], indirect=True)
-def test_a_lease_is_not_taken_from_a_holder_that_could_not_write(database, queue, ask, clock):
+def test_a_lease_is_not_taken_from_a_holder_that_could_not_write(database, queue, ask, eventually, take, lapse):
     """Or two workers would take a purge that outlasts its lease from each other for ever."""
     ask(1)
-    queue.claim(ALL, eager=False)
-    lapse(database)
-    claiming = threading.Event()
-    rival = JobQueue(database, lambda: claiming.set() or clock())
+    take()
+    lapse()
     with ThreadPoolExecutor(1) as pool:
         with database.write():
-            taken = pool.submit(rival.claim, ALL, eager=True)
-            claiming.wait()
-            time.sleep(0.3)
+            taken = pool.submit(claim, queue, 1, WORK)
+            eventually(taken.running)
+            time.sleep(0.5)
         assert taken.result() is None
 
 
@@ -143,9 +114,9 @@ def test_a_long_job_takes_turns_with_the_others(ask, worker):
     assert done == [1, 2, 3, 1, 1]
 
 
-def test_a_pause_holds_a_worker_back_but_not_settle(queue, ask, worker):
+def test_a_pause_holds_a_worker_back_but_not_settle(queue, ask, worker, take):
     ask(1, pause=3_600)
-    assert queue.claim(ALL, eager=False) is None
+    assert take() is None
     assert worker(lambda _: None).settle(ALL, None)
     assert queue.due(ALL) == []
 
@@ -178,14 +149,14 @@ def test_a_foreign_error_is_recorded_without_its_words(queue, ask, worker, caplo
 
 
 @pytest.mark.parametrize("interruption", [KeyboardInterrupt, SystemExit])
-def test_an_interrupted_job_is_free_at_once(queue, ask, worker, interruption):
+def test_an_interrupted_job_is_free_at_once(ask, worker, interruption, take):
     def step(_):
         raise interruption
 
     ask(1)
     with pytest.raises(interruption):
         worker(step).settle(ALL, None)
-    assert queue.claim(ALL, eager=False)
+    assert take()
 
 
 def test_a_job_of_an_unknown_kind_is_left_for_a_worker_that_knows_it(queue, ask, worker):
@@ -199,18 +170,18 @@ def test_settle_gives_up_at_its_timeout(queue, ask, worker):
     assert endless.settle(ALL, 0)
     ask(1)
     assert not endless.settle(ALL, 0.05)
-    assert queue.claim(ALL, eager=True)
+    assert claim(queue, 1, WORK)
     assert not endless.settle(ALL, 0.05)  # now waiting for another worker
 
 
-def test_the_thread_retries_a_failure_after_its_back_off(database, queue, ask, worker, eventually):
+def test_the_thread_retries_a_failure_after_its_back_off(queue, ask, worker, eventually, lapse):
     healthy = threading.Event()
     ask(1)
     background = worker(lambda _: None if healthy.is_set() else 1 / 0)
     background.start()
     eventually(lambda: queue.due(ALL)[0].failures)
     healthy.set()
-    lapse(database)
+    lapse()
     background.wake()
     eventually(lambda: not queue.due(ALL))
 
@@ -245,22 +216,22 @@ def hanging():
     step.let_go.set()
 
 
-def test_a_sleeping_job_pauses_again_when_it_is_asked_for(queue, ask, worker, clock):
+def test_a_sleeping_job_pauses_again_when_it_is_asked_for(ask, worker, clock, take):
     ask(1)
     assert worker(lambda _: clock() + timedelta(days=1)).settle(ALL, None)
     ask(1, pause=3_600)
-    assert queue.claim(ALL, eager=False) is None
+    assert take() is None
 
 
-def test_hastening_ends_a_pause_but_not_a_back_off(database, queue, ask):
+def test_hastening_ends_a_pause_but_not_a_back_off(database, queue, ask, take):
     ask(1)
-    queue.fail(replace(queue.claim(ALL, eager=False), failures=20), "down")
+    queue.fail(replace(take(), failures=20), "down")
     ask(2, pause=3_600)
     with database.write() as connection:
         for memory_id in (1, 2, 3):
             queue.hasten(connection, memory_id, "work")
-    assert queue.claim(ALL, eager=False).memory_id == 2
-    assert queue.claim(ALL, eager=False) is None
+    assert take().key.memory_id == 2
+    assert take() is None
 
 
 def test_slow_steps_run_one_at_a_time_and_hold_up_no_quick_one(queue, ask, worker, hanging, eventually):
@@ -294,12 +265,21 @@ def test_a_slow_step_that_fails_is_recorded(queue, ask, worker):
     assert [(job.error, job.running) for job in queue.due(ALL)] == [("unexpected ZeroDivisionError", False)]
 
 
-def test_a_renewed_lease_is_not_taken_over(database, queue, ask):
+def test_a_renewed_lease_is_not_taken_over(queue, ask, take, lapse):
     ask(1)
-    lease = queue.claim(ALL, eager=False)
-    lapse(database)
+    lease = take()
+    lapse()
     queue.renew(lease)
-    assert queue.claim(ALL, eager=True) is None
+    assert claim(queue, 1, WORK) is None
+
+
+def test_a_step_that_outlasts_its_lease_keeps_it(queue, ask, eventually, take, lapse):
+    ask(1)
+    keeper = Keeper(queue, every=0.01)
+    with keeper.keeping(take()):
+        lapse()
+        eventually(lambda: queue.due(ALL)[0].running)
+    keeper.stop()
 
 
 def test_an_open_store_works_by_itself_and_its_thread_ends_with_it(open_store, location, eventually):

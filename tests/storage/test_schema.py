@@ -2,7 +2,6 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -19,12 +18,6 @@ from langsyne.storage import migrations, schema
 from langsyne.storage.locations import open_database
 
 OF_AN_ACCOUNT = (schema.assistants, schema.llm_usage, schema.access_keys)
-
-
-@pytest.fixture
-def database(location):
-    with closing(open_database(location)) as database:
-        yield database
 
 
 def table_names(database):
@@ -101,10 +94,11 @@ def test_every_table_is_registered_once(store):
 
 
 def test_a_memorys_tables_lead_with_its_id_and_cascade():
-    for table in set(schema.metadata.sorted_tables) - {schema.store_settings, schema.memories, *OF_AN_ACCOUNT}:
+    of_no_memory = {schema.store_settings, schema.jobs, schema.memories, *OF_AN_ACCOUNT}
+    for table in set(schema.metadata.sorted_tables) - of_no_memory:
         for key in (table.primary_key, *table.indexes):
             assert key.columns.keys()[0] == "memory_id", table.name
-        assert table is schema.jobs or {key.ondelete for key in table.foreign_keys} == {"CASCADE"}, table.name
+        assert {key.ondelete for key in table.foreign_keys} == {"CASCADE"}, table.name
 
 
 def test_no_table_holds_a_row_of_an_erased_memory(open_store, location, llm_server, rows_of):
@@ -121,7 +115,7 @@ def test_no_table_holds_a_row_of_an_erased_memory(open_store, location, llm_serv
     assert all(rows_of(store)[table.name] for table in TABLES if table not in OF_AN_ACCOUNT)
     memory.erase()
     left = {name: rows for name, rows in rows_of(store).items() if rows and name not in ("store_settings", "llm_usage")}
-    assert [job.memory_id for job in left.pop("jobs")] == [0]
+    assert [job.kind for job in left.pop("jobs", [])] == ([] if "://" in location else ["purge"])
     assert left == {}
 
 

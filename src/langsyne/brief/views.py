@@ -1,7 +1,5 @@
 """Reading what a day's brief is made from, and keeping it in process until something changes."""
 
-import threading
-from collections import OrderedDict
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -19,9 +17,12 @@ from langsyne.journal.following import mark_of
 from langsyne.journal.memories import Scope
 from langsyne.journal.pins import Pin
 from langsyne.journal.settings import Settings
+from langsyne.storage.cache import Cache
 from langsyne.storage.schema import digests, periods
 
-_CACHE_MEMORIES = 256
+_CACHE_MEMORIES = 4_096
+_CACHE_CHARACTERS = 16_000_000
+_PER_LINE = 200  # characters, for what is kept beside its words
 _STAMP = select(digests.c.basis, digests.c.stamp).where(digests.c.memory_id == bindparam("memory_id"))
 
 
@@ -39,13 +40,19 @@ class View:
     latest: tuple[object, Brief] | None = None
     """The last brief made from it, and with what."""
 
+    @property
+    def size(self) -> int:
+        texts = [each.text for each in self.pins] + [each.text for each in self.digest.items]
+        texts += [each.text for each in self.digest.matters]
+        texts += [each.text for stretch in self.stretches for each in stretch.highlights]
+        return sum(map(len, texts)) + _PER_LINE * len(texts)
+
 
 class Views:
     def __init__(self, journal: Journal, consolidator: Consolidator) -> None:
         self._journal = journal
         self._consolidator = consolidator
-        self._cache: OrderedDict[int, View] = OrderedDict()
-        self._lock = threading.Lock()
+        self._cache: Cache[int, View] = Cache(_CACHE_MEMORIES, _CACHE_CHARACTERS)
 
     def current(self, scope: Scope, now: datetime | None) -> View:
         """After an edit or a deletion, and until the job has run, the digest is worked out here instead."""
@@ -59,7 +66,7 @@ class Views:
             stamp = stored.stamp if stored and stored.basis == basis else None
             view.pins = pins.of_memory(connection, memory.id)
             view.basis = memory.id, basis, view.today, assistant, view.pins
-            view.key = stamp or (basis, mark_of(connection, memory.id, FOLLOWER)), view.today, assistant, view.pins
+            view.key = view.basis, stamp or mark_of(connection, memory.id, FOLLOWER)
             if (cached := self._cache.get(memory.id)) and cached.key == view.key:
                 return cached
             if stamp:
@@ -68,16 +75,11 @@ class Views:
             ranges = timeline.ranges(max(view.today, made.digest.last_day))
             keys = sorted((day, grain) for grain, day in made.periods if day in ranges[grain])
             view.digest, view.stretches = made.digest, [each for day, g in keys for each in made.periods[g, day].make()]
-        with self._lock:
-            self._cache.pop(memory.id, None)
-            self._cache[memory.id] = view
-            if len(self._cache) > _CACHE_MEMORIES:
-                self._cache.popitem(last=False)
+        self._cache.keep(memory.id, view, view.size)
         return view
 
     def drop(self, memory_id: int) -> None:
-        with self._lock:
-            self._cache.pop(memory_id, None)
+        self._cache.drop(memory_id)
 
 
 def _read(connection: Connection, memory_id: int, view: View) -> None:

@@ -4,16 +4,16 @@ Learning leaves the brief in the system prompt as it is, and the note tells what
 or a new day replaces it. Losing an opening costs only a cache miss.
 """
 
-import threading
-from collections import OrderedDict
 from collections.abc import Collection
 from typing import NamedTuple
 
 from langsyne.brief.results import Brief, FollowUp, ProfileItem
 from langsyne.journal.memories import Scope
 from langsyne.language.blocks import inert
+from langsyne.storage.cache import Cache
 
 _CONVERSATIONS = 1_024
+_CHARACTERS = 8_000_000
 
 
 class Opening(NamedTuple):
@@ -27,19 +27,14 @@ class Opening(NamedTuple):
 
 class Openings:
     def __init__(self) -> None:
-        self._kept: OrderedDict[tuple[Scope, str], Opening] = OrderedDict()
-        self._lock = threading.Lock()
+        self._kept: Cache[tuple[Scope, str], Opening] = Cache(_CONVERSATIONS, _CHARACTERS)
 
     def get(self, scope: Scope, conversation: str, room: int) -> Opening | None:
         kept = self._kept.get((scope, conversation))
         return kept if kept and kept.room == room else None
 
     def keep(self, scope: Scope, conversation: str, opening: Opening) -> None:
-        with self._lock:
-            self._kept.pop((scope, conversation), None)
-            self._kept[scope, conversation] = opening
-            if len(self._kept) > _CONVERSATIONS:
-                self._kept.popitem(last=False)
+        self._kept.keep((scope, conversation), opening, len(opening.brief.text))
 
 
 def may_stand(kept: Opening, current: Brief, basis: object) -> bool:

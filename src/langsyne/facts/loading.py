@@ -1,7 +1,6 @@
 """Keeping ledgers in process, in step with the database. Facts are worked out on reading and never stored."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from langsyne.journal.following import mark_of
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.language.sentences import overlap
+from langsyne.storage.cache import Cache
 from langsyne.storage.schema import claims, from_micros, messages
 
 _CACHE_ASSERTIONS = 100_000
@@ -30,21 +30,16 @@ class _Cached:
     basis: object = None
     """Everything besides new claims that the ledger depends on."""
     through: int = 0
-    size: int = 0
 
 
 class LedgerCache:
     def __init__(self) -> None:
-        self._entries: OrderedDict[int, _Cached] = OrderedDict()
-        self._size = 0
-        self._lock = threading.Lock()
+        self._entries: Cache[int, _Cached] = Cache(_CACHE_MEMORIES, _CACHE_ASSERTIONS)
 
     @contextmanager
     def current(self, connection: Connection, memory: MemoryRow) -> Iterator[Ledger]:
         """The ledger as of the connection's snapshot. It grows in place, so it is lent to one thread at a time."""
-        with self._lock:
-            cached = self._entries.setdefault(memory.id, _Cached())
-            self._entries.move_to_end(memory.id)
+        cached = self._entries.setdefault(memory.id, _Cached())
         version, through = mark_of(connection, memory.id, rows.FOLLOWER)
         basis = version, memory.edits, memory.settings
         with cached.lock:
@@ -56,20 +51,11 @@ class LedgerCache:
             ):
                 ledger = load(connection, memory)
             cached.ledger, cached.basis, cached.through = ledger, basis, through
-            self._account(memory.id, cached, len(ledger.assertions))
+            self._entries.resize(memory.id, cached, len(ledger.assertions))
             yield ledger
 
     def drop(self, memory_id: int) -> None:
-        with self._lock:
-            self._size -= self._entries.pop(memory_id, _Cached()).size
-
-    def _account(self, memory_id: int, cached: _Cached, size: int) -> None:
-        with self._lock:
-            if self._entries.get(memory_id) is cached:
-                self._size += size - cached.size
-                cached.size = size
-            while len(self._entries) > 1 and (self._size > _CACHE_ASSERTIONS or len(self._entries) > _CACHE_MEMORIES):
-                self._size -= self._entries.popitem(last=False)[1].size
+        self._entries.drop(memory_id)
 
 
 def load(connection: Connection, memory: MemoryRow) -> Ledger:

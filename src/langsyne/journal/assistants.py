@@ -13,7 +13,7 @@ from langsyne.journal.core import CONSOLIDATE, Journal
 from langsyne.journal.memories import Scope
 from langsyne.journal.settings import UNCHANGED
 from langsyne.language.scrubbing import scrub
-from langsyne.storage.database import AnyRow
+from langsyne.storage.database import AnyRow, in_chunks
 from langsyne.storage.schema import assistants, memories
 
 DEFAULT = "default"
@@ -59,13 +59,12 @@ def define(journal: Journal, account: str, name: str, given: Mapping[str, object
         connection.execute(assistants.update().filter_by(**key).values(key | changes))
         after = _find(connection, account, name)
         relearns = set(after.never_learn) != set(before.never_learn)  # what was learned under the old list must go
-        if relearns:
-            done = _relearn(journal, connection, its_memories, ())
-        elif after.role != before.role:
-            journal.jobs.request_each(connection, its_memories, CONSOLIDATE)
+        done = _relearn(journal, connection, its_memories, ()) if relearns else ()
     if relearns:
         with journal.database.write() as connection:  # another node may have begun a memory meanwhile
             _relearn(journal, connection, its_memories, done)
+    elif after.role != before.role:
+        _consolidate(journal, its_memories)
     return after
 
 
@@ -93,6 +92,15 @@ def _relearn(journal: Journal, connection: Connection, which: ColumnElement[bool
     if scopes:
         forgetting.request_purge(journal, connection)
     return set(scopes)
+
+
+def _consolidate(journal: Journal, which: ColumnElement[bool]) -> None:
+    """A few at a time, to hold up no writer. A brief is right without it, and only slower to read."""
+    with journal.database.read() as connection:
+        memory_ids = connection.scalars(select(memories.c.id).where(which)).all()
+    for chunk in in_chunks(memory_ids):
+        with journal.database.write() as connection:
+            journal.jobs.request_each(connection, chunk, CONSOLIDATE)
 
 
 def _checked(given: Mapping[str, object]) -> dict[str, Any]:

@@ -12,18 +12,17 @@ from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
-from sqlalchemy import Connection, Table, bindparam, func, select
+from sqlalchemy import Connection, Table, bindparam, func, select, true
 
 from langsyne.errors import EncoderUnavailable
 from langsyne.journal import assistants, memories
 from langsyne.journal.core import CONSOLIDATE, LEARN, SUMMARISE, Journal
-from langsyne.journal.live_chat import CHATTING_UNTIL
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import Encoder, Passage
-from langsyne.storage import schema
 from langsyne.storage.jobs import AT_ONCE
 from langsyne.storage.schema import messages, progress, store_settings
+from langsyne.storage.sweeps import Sweep
 
 _STEP_MESSAGES = 256
 _STEP_SECONDS = 1.0
@@ -103,12 +102,14 @@ class Learning:
         self._followers = followers
         self._screen = screen
         self._adopted: set[str] = set()
+        self._names = [follower.name for follower in followers]
+        self.sweep = Sweep(journal.jobs, "relearn", LEARN, true())
 
     def notice_changes(self) -> None:
         """If the store was read by another version of a follower, queue every memory to be read again."""
         if waiting := [follower for follower in self._followers if follower.name not in self._adopted]:
             with self._journal.database.read() as connection:
-                if not _versions(connection):
+                if not self._versions(connection):
                     return  # nothing has been read yet, so nothing need be fetched
         for follower in waiting:
             with suppress(EncoderUnavailable):  # recall says so, and the old rows stay for the old model
@@ -122,8 +123,8 @@ class Learning:
                 stints.append(_Stint(follower, self._adopt(follower)))
             except EncoderUnavailable as error:
                 failures.append(error)
-        if stints and (batch := self._next_messages(memory_id, stints)):
-            self._store(batch.memory, stints, self._read_for_a_while(stints, batch))
+        batch = self._next_messages(memory_id, stints) if stints else None
+        if batch and not self._store(batch.memory, stints, self._read_for_a_while(stints, batch)):
             return AT_ONCE
         if failures:
             raise failures[0]
@@ -135,16 +136,19 @@ class Learning:
         if follower.name in self._adopted:
             return version
         with database.write() as connection:
-            if _versions(connection).get(follower.name) != version:
+            if self._versions(connection).get(follower.name) != version:
                 database.put(connection, store_settings, {"name": follower.name, "value": version})
-                for memory_id in connection.scalars(select(schema.memories.c.id)).all():
-                    self._journal.jobs.request(connection, memory_id, LEARN)
+                self.sweep.begin(connection)
         self._adopted.add(follower.name)
         return version
 
+    def _versions(self, connection: Connection) -> dict[str, str]:
+        adopted = select(store_settings).where(store_settings.c.name.in_(self._names))
+        return {row.name: row.value for row in connection.execute(adopted)}
+
     def _next_messages(self, memory_id: int, stints: Sequence[_Stint]) -> _Batch | None:
         with self._journal.database.read() as connection:
-            versions = _versions(connection)
+            versions = self._versions(connection)
             if any(versions.get(stint.follower.name) != stint.version for stint in stints):
                 raise EncoderUnavailable("another process has moved this store to a different model")
             if (memory := memories.by_id(connection, memory_id)) is None:
@@ -176,23 +180,28 @@ class Learning:
                 break
         return seq
 
-    def _store(self, read: MemoryRow, stints: Sequence[_Stint], through: int) -> None:
+    def _store(self, read: MemoryRow, stints: Sequence[_Stint], through: int) -> bool:
+        """Whether the memory has now been read to its end."""
         database, memory_id = self._journal.database, read.id
         with database.write() as connection:
             memory = memories.by_id(connection, memory_id, lock=True)
             if memory is None or memory.rebuilds != read.rebuilds:
-                return
-            if through >= last_seq(connection, memory_id):  # consolidating costs more as a memory grows, so it waits
+                return False
+            is_done = through >= last_seq(connection, memory_id)
+            if is_done:  # consolidating costs more as a memory grows, so it waits
                 self._journal.jobs.request(connection, memory_id, CONSOLIDATE, pause=min(memory.head / 2_000, 60))
                 self._journal.jobs.request(connection, memory_id, SUMMARISE)
             for stint in stints:
-                if not stint.rows or stint.position(connection, memory_id) != stint.after:
+                is_overtaken = stint.position(connection, memory_id) != stint.after
+                is_done &= not is_overtaken
+                if is_overtaken or not stint.rows:
                     continue
                 for table in stint.follower.tables if stint.after == 0 else ():
                     connection.execute(table.delete().where(table.c.memory_id == memory_id))
                 _insert_unforgotten(connection, memory_id, stint)
                 mark = {"follower": stint.follower.name, "version": stint.version, "through": max(stint.rows)}
                 database.put(connection, progress, {"memory_id": memory_id, **mark})
+        return is_done
 
 
 def _insert_unforgotten(connection: Connection, memory_id: int, stint: _Stint) -> None:
@@ -204,8 +213,3 @@ def _insert_unforgotten(connection: Connection, memory_id: int, stint: _Stint) -
         ]
         if rows:
             connection.execute(table.insert(), rows)
-
-
-def _versions(connection: Connection) -> dict[str, str]:
-    adopted = select(store_settings).where(store_settings.c.name != CHATTING_UNTIL)
-    return {row.name: row.value for row in connection.execute(adopted)}

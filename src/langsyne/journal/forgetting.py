@@ -86,7 +86,7 @@ def erase(journal: Journal, which: ColumnElement[bool]) -> int:
                 feature.invalidate(connection, memory, None)
             connection.execute(schema.memories.delete().where(schema.memories.c.id == memory.id))
             journal.jobs.cancel(connection, memory.id)
-        if memory_ids:  # last, as every other writer takes this row after its memory's
+        if memory_ids:
             request_purge(journal, connection)
     return erased
 
@@ -103,7 +103,8 @@ def delete(journal: Journal, connection: Connection, memory: MemoryRow, seqs: Se
 
 
 def request_purge(journal: Journal, connection: Connection) -> None:
-    journal.jobs.request(connection, WHOLE_STORE, _PURGE, pause=_PURGE_PAUSE_SECONDS)
+    if journal.database.needs_purging:  # elsewhere, every deleter would queue for this one row to no purpose
+        journal.jobs.request(connection, WHOLE_STORE, _PURGE, pause=_PURGE_PAUSE_SECONDS)
 
 
 def remove(journal: Journal, connection: Connection, memory: MemoryRow, seqs: Sequence[int]) -> None:

@@ -40,10 +40,10 @@ class LiveChat:
         finally:
             with self._lock:
                 self._chats -= 1
-                self._ended = time.time()
+                self._ended = self._database.time()
 
     def tell_others(self) -> None:
-        now = time.time()
+        now = self._database.time()
         if (self._chats or self._ended > self._told) and now >= self._told + _TELLING_SECONDS:
             until = (now + _TELLING_SECONDS if self._chats else self._ended) + QUIET_SECONDS
             with self._database.write() as connection:
@@ -52,7 +52,7 @@ class LiveChat:
 
     def comes_first(self) -> bool:
         """Whether a background call should wait, or stop."""
-        now = time.time()
+        now = self._database.time()
         if not (self._chats or now < self._ended + QUIET_SECONDS or now < self._elsewhere_until()):
             self._waiting_since = None
             return False

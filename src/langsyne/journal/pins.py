@@ -10,7 +10,7 @@ from langsyne import limits
 from langsyne.errors import InvalidInput
 from langsyne.journal import checks, forgetting, memories
 from langsyne.journal.core import CONSOLIDATE, Journal
-from langsyne.journal.memories import Scope
+from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.language.scrubbing import scrub
 from langsyne.storage.schema import from_micros, pins, to_micros
 
@@ -66,7 +66,7 @@ def put(journal: Journal, scope: Scope, pin: Pin, *, overwrite: bool = True) -> 
         journal.database.put(
             connection, pins, {"memory_id": memory.id, "recorded_at": to_micros(pin.recorded_at), **row}
         )
-        journal.jobs.request(connection, memory.id, CONSOLIDATE)
+        _changed(journal, connection, memory)
         if old:
             forgetting.request_purge(journal, connection)
     return id_
@@ -77,6 +77,12 @@ def forget(journal: Journal, scope: Scope, pin_id: str) -> int:
         memory = memories.find(connection, scope, lock=True)
         if memory is None or not connection.execute(pins.delete().filter_by(memory_id=memory.id, id=pin_id)).rowcount:
             return 0
-        journal.jobs.request(connection, memory.id, CONSOLIDATE)
+        _changed(journal, connection, memory)
         forgetting.request_purge(journal, connection)
     return 1
+
+
+def _changed(journal: Journal, connection: Connection, memory: MemoryRow) -> None:
+    """A pin outranks what was learned, so the stored digest may no longer be served."""
+    memories.mark_edited(connection, memory)
+    journal.jobs.request(connection, memory.id, CONSOLIDATE)

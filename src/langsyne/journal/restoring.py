@@ -17,6 +17,7 @@ from langsyne.journal.memories import Scope
 from langsyne.journal.pins import Pin
 from langsyne.journal.readings import Reading
 from langsyne.journal.shapes import Draft
+from langsyne.storage.jobs import in_bulk
 
 _BATCH = 500
 
@@ -41,6 +42,7 @@ def restore(journal: Journal, scope: Scope, records: Iterable[Mapping[str, Any]]
     return sum(store(journal, scope, part) for part in batched(checked_first(records, parts)))
 
 
+@in_bulk()
 def store(journal: Journal, scope: Scope, part: Parsed | list[Draft], never_learned: Collection[str] = ()) -> int:
     """Returns how many messages were new. `never_learned` are topics that no reading in the export was shown."""
     match part:

@@ -22,7 +22,10 @@ from langsyne.journal.settings import Settings
 from langsyne.journal.shapes import Draft
 from langsyne.language.scrubbing import scrub, scrub_json
 from langsyne.storage.database import AnyRow, in_chunks
+from langsyne.storage.jobs import in_bulk
 from langsyne.storage.schema import from_micros, messages, offset_seconds, progress, readings, to_micros
+
+_LIVE_MESSAGES = 32  # more at once are an import
 
 _INSERT = messages.insert()
 _KNOWN = select(messages).where(
@@ -64,7 +67,8 @@ def add_scrubbed(
     entries = _admit(journal, connection, memory, arrivals, replace)
     if entries:
         connection.execute(_INSERT, [_row(memory, entry) for entry in entries])
-        _derive(journal, connection, memory, entries)
+        with in_bulk(len(entries) > _LIVE_MESSAGES):
+            _derive(journal, connection, memory, entries)
         if memory.settings.retention:
             retention.schedule(journal, connection, memory)
     directives.record(journal.database, connection, memory, given)
@@ -99,6 +103,7 @@ def direct(journal: Journal, scope: Scope, given: Sequence[Directive]) -> None:
                 journal.jobs.hasten(connection, memory.id, READ)
 
 
+@in_bulk()
 def rebuild(journal: Journal, connection: Connection, scope: Scope, *, with_readings: bool = False) -> None:
     """Drop every derived row, and derive them again."""
     if (memory := memories.find(connection, scope, lock=True)) is None:

@@ -1,7 +1,7 @@
 """The job that has the LLM read one stretch of a finished conversation, and stores what survives checking."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -27,11 +27,17 @@ from langsyne.readings import backlog, checking, prompting, showing
 from langsyne.readings.checking import Checked
 from langsyne.readings.prompting import Prompt
 from langsyne.storage import schema
+from langsyne.storage.cache import Cache
 from langsyne.storage.jobs import AT_ONCE, JobKind
 from langsyne.storage.schema import messages, progress
+from langsyne.storage.sweeps import Sweep
 
 _PAUSE_SECONDS = 30.0  # lets messages with no conversation gather
 _PATIENCE = 3  # requests that fail, before we suspect the conversation and not the server
+_SETBACKS = 4_096  # memories
+
+_READ_THROUGH = select(progress.c.through).filter_by(memory_id=schema.memories.c.id, follower=READ).scalar_subquery()
+_IS_BEHIND = schema.memories.c.head > func.coalesce(_READ_THROUGH, 0)
 
 
 @dataclass
@@ -56,9 +62,11 @@ class LLMReading:
         self._ledgers = ledgers
         self._views = views
         self._screen = screen
-        self._setbacks: dict[int, _Setbacks] = defaultdict(_Setbacks)
+        self._setbacks: Cache[int, _Setbacks] = Cache(_SETBACKS)
         self._has_looked = False
-        self.job = JobKind(READ, self._step, slow=True, among=meters.served)
+        self.job = JobKind(READ, self._step, slow=True, account=meters.account)
+        name = "find unread" if meters.account is None else f"find unread in {meters.account}"
+        self.sweep = Sweep(journal.jobs, name, READ, meters.served & _IS_BEHIND)
 
     def derive(self, connection: Connection, memory: MemoryRow, added: Sequence[Entry]) -> None:
         self.request(connection, memory)
@@ -75,15 +83,10 @@ class LLMReading:
 
     def notice_backlog(self) -> None:
         """Once in a process: queue what was added, or forgotten, while no LLM was set."""
-        if self._has_looked:
-            return
-        memory = schema.memories.c
-        mark = select(progress.c.through).where(progress.c.memory_id == memory.id, progress.c.follower == READ)
-        behind = memory.head > func.coalesce(mark.scalar_subquery(), 0)
-        with self._journal.database.write() as connection:
-            for memory_id in connection.scalars(select(memory.id).where(self._meters.served, behind)).all():
-                self._journal.jobs.request(connection, memory_id, READ)
-        self._has_looked = True
+        if not self._has_looked:
+            with self._journal.database.write() as connection:
+                self.sweep.begin(connection)
+            self._has_looked = True
 
     def _step(self, memory_id: int) -> datetime | None:
         """A conversation that the model cannot read waits behind the others, and is then tried in smaller pieces."""
@@ -94,12 +97,12 @@ class LLMReading:
             waiting = backlog.backlog(connection, memory, self._journal.clock())
         self._mark(memory, waiting.through)
         if not waiting.over:
-            self._setbacks.pop(memory_id, None)
+            self._setbacks.drop(memory_id)
             return AT_ONCE if waiting.goes_on else waiting.next_idle
         meter = self._meters.of(memory.scope.account)
         meter.require_allowance()  # a cap is no conversation's fault
         meter.wait_for_quiet()
-        setbacks = self._setbacks[memory_id]
+        setbacks = self._setbacks.setdefault(memory_id, _Setbacks())
         seqs = min(waiting.over, key=setbacks.of)
         if (prompt := self._prompt(memory, assistant, seqs, share=0.5 ** min(setbacks.of(seqs), 3))) is None:
             return AT_ONCE

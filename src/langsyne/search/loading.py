@@ -1,7 +1,5 @@
 """Keeping indexes in process, and in step with the database whichever process wrote to it."""
 
-import threading
-from collections import OrderedDict
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +11,7 @@ from langsyne.language.encoder import Encoder
 from langsyne.search import bits, salience
 from langsyne.search.index import Index
 from langsyne.search.vectors import Vectoriser
+from langsyne.storage.cache import Cache
 from langsyne.storage.schema import index_entries, passage_vectors
 
 _CACHE_BYTES = 256 * 2**20
@@ -29,37 +28,21 @@ _ENTRIES, _PASSAGES = (
 
 class IndexCache:
     def __init__(self) -> None:
-        self._indexes: OrderedDict[int, Index] = OrderedDict()
-        self._bytes = 0
-        self._lock = threading.Lock()
+        self._indexes: Cache[int, Index] = Cache(_CACHE_MEMORIES, _CACHE_BYTES)
 
     def current(self, connection: Connection, memory: MemoryRow, encoder: Encoder | None) -> Index:
         """The index as of the connection's snapshot. It holds no vectors but the given encoder's."""
-        with self._lock:
-            cached = self._indexes.get(memory.id)
+        cached = self._indexes.get(memory.id)
         if cached is not None and (cached.head > memory.head or cached.edits > memory.edits):
             return _refreshed(Index(), connection, memory, encoder)  # another thread has seen further than we can
         worn = cached is None or 2 * cached.count < len(cached) - 1_000
         index = _refreshed(Index() if cached is None or worn else cached, connection, memory, encoder)
         if encoder or cached is None or cached.passages is None:  # one recall by keywords must not cost the vectors
-            self._keep(memory.id, index)
+            self._indexes.keep(memory.id, index, index.size)
         return index
 
     def drop(self, memory_id: int) -> None:
-        with self._lock:
-            self._drop(memory_id)
-
-    def _drop(self, memory_id: int) -> None:
-        if (index := self._indexes.pop(memory_id, None)) is not None:
-            self._bytes -= index.size
-
-    def _keep(self, memory_id: int, index: Index) -> None:
-        with self._lock:
-            self._drop(memory_id)
-            while self._indexes and (self._bytes + index.size > _CACHE_BYTES or len(self._indexes) >= _CACHE_MEMORIES):
-                self._drop(next(iter(self._indexes)))
-            self._indexes[memory_id] = index
-            self._bytes += index.size
+        self._indexes.drop(memory_id)
 
 
 def _refreshed(index: Index, connection: Connection, memory: MemoryRow, encoder: Encoder | None) -> Index:

@@ -3,11 +3,12 @@
 import logging
 import time
 from contextlib import suppress
+from typing import Any
 
 from fastapi import APIRouter, Response
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
-from sqlalchemy import select, true
+from sqlalchemy import select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from langsyne.errors import StoreError
@@ -28,11 +29,11 @@ class Metrics:
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
-        ours = {"namespace": "langsyne", "registry": self.registry}
-        self.requests = Counter("requests", "Requests answered", ["method", "route", "status"], **ours)  # type: ignore[arg-type]
-        self.seconds = Histogram("request_seconds", "Time to answer", ["route"], buckets=_BUCKETS, **ours)  # type: ignore[arg-type]
-        self.jobs = Gauge("jobs", "Background work that is due, in the whole store", ["state"], **ours)  # type: ignore[arg-type]
-        self.store_up = Gauge("store_up", "Whether the database answers", **ours)  # type: ignore[arg-type]
+        ours: dict[str, Any] = {"namespace": "langsyne", "registry": self.registry}
+        self.requests = Counter("requests", "Requests answered", ["method", "route", "status"], **ours)
+        self.seconds = Histogram("request_seconds", "Time to answer", ["route"], buckets=_BUCKETS, **ours)
+        self.jobs = Gauge("jobs", "Background work that is due, in the whole store", ["state"], **ours)
+        self.store_up = Gauge("store_up", "Whether the database answers", **ours)
 
 
 class Observer:
@@ -77,11 +78,6 @@ def routes(runtime: Runtime, metrics: Metrics) -> APIRouter:
         with runtime.database.read() as connection:
             connection.execute(select(store_settings.c.name).limit(1)).all()
 
-    def count_jobs() -> dict[str, int]:
-        due = runtime.jobs.due(true())
-        running, failing = sum(job.running for job in due), sum(bool(job.failures and not job.running) for job in due)
-        return {"waiting": len(due) - running - failing, "running": running, "failing": failing}
-
     @router.api_route("/healthz", methods=["GET", "HEAD"])
     async def healthz() -> dict[str, str]:
         return {"status": "ok"}
@@ -98,7 +94,7 @@ def routes(runtime: Runtime, metrics: Metrics) -> APIRouter:
     async def scrape() -> Response:
         counts = None
         with suppress(StoreError, TimeoutError):
-            counts = await within(_PROBE_SECONDS, count_jobs)
+            counts = await within(_PROBE_SECONDS, runtime.jobs.counts)
         metrics.store_up.set(counts is not None)
         metrics.jobs.clear()
         for state, count in (counts or {}).items():

@@ -1,5 +1,6 @@
 """What the rest of the package may assume of a database, and the one place its errors are translated."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -23,6 +24,9 @@ _PARAMETERS_PER_STATEMENT = 2_000
 
 class Database(ABC):
     location: str  # safe to show: it holds no password
+    needs_purging = False
+    skew = 0.0
+    """Seconds by which the database's clock is ahead of this machine's."""
 
     def __init__(self, engine: Engine, location: str) -> None:
         self._engine = engine
@@ -44,6 +48,10 @@ class Database(ABC):
     @abstractmethod
     def purge(self) -> None:
         """Clear what deleted rows left behind, as far as this database allows."""
+
+    def time(self) -> float:
+        """Seconds since 1970, by the one clock that every process of a store can agree on."""
+        return time.time() + self.skew
 
     def put(self, connection: Connection, table: Table, row: Mapping[str, object]) -> None:
         """Insert a row, or overwrite the one with its key."""

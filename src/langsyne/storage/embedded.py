@@ -27,6 +27,8 @@ _CHECKPOINT_TRY_SECONDS = 0.1
 
 
 class EmbeddedDatabase(Database):
+    needs_purging = True
+
     def __init__(self, folder: Path, key: keys.Key | None = None) -> None:
         self.file = folder / FILE_NAME
         self._threads = threading.Lock()

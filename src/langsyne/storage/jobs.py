@@ -1,25 +1,44 @@
 """A durable queue in the store's own database: at most one job for each memory and kind.
 
 A job says only "there may be work here". Its step finds the work from the data, so a step that
-runs twice, after a crash or a lapsed lease, does no harm.
+runs twice, after a crash or a lapsed lease, does no harm. `claiming.py` hands jobs out.
 """
 
-import secrets
-import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, and_, case, false, or_, select, true, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    and_,
+    bindparam,
+    case,
+    false,
+    func,
+    literal,
+    literal_column,
+    or_,
+    select,
+    true,
+    tuple_,
+)
 
 from langsyne.storage.database import Database
-from langsyne.storage.schema import jobs, memories, to_micros
+from langsyne.storage.schema import ASLEEP, HELD, READY, jobs, memories, to_micros
 
 WHOLE_STORE = 0
 AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)  # due by any process's clock
 LEASE_SECONDS = 20.0
 _LONGEST_BACK_OFF_SECONDS = 3_600
-_BLOCKED_SECONDS = 0.25
+
+# Written out, since a partial index serves no query that has a parameter in their place.
+IS_ASLEEP, IS_HELD, IS_READY = (jobs.c.state == literal_column(f"'{state}'") for state in (ASLEEP, HELD, READY))
+
+_BULK = ContextVar("bulk", default=False)
 
 Clock = Callable[[], datetime]
 
@@ -32,18 +51,31 @@ class JobKind:
     pause: float = 0.0
     """Seconds for which a worker lets requests gather. `settle` does not wait for them."""
     slow: bool = False
-    """A step may wait minutes for a server, so it has a thread of its own and its lease is renewed."""
-    among: ColumnElement[bool] | None = None
-    """The memories for which this process may run it, if not all."""
+    """A step may wait minutes for a server, so it has a thread of its own, and runs beside its memory's quick ones."""
+    account: str | None = None
+    """The account for which this process may run it, if not all."""
+
+
+class JobKey(NamedTuple):
+    memory_id: int
+    kind: str
+
+    @property
+    def condition(self) -> ColumnElement[bool]:
+        return and_(jobs.c.memory_id == self.memory_id, jobs.c.kind == self.kind)
 
 
 @dataclass(frozen=True, slots=True)
 class Lease:
-    memory_id: int
-    kind: str
+    key: JobKey
     token: str
-    requests: int
     failures: int
+    bulk: bool
+
+    @property
+    def condition(self) -> ColumnElement[bool]:
+        """The job, unless it has been taken over."""
+        return and_(self.key.condition, jobs.c.lease == self.token)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,148 +90,127 @@ class Job:
     error: str | None
 
 
+@contextmanager
+def in_bulk(is_bulk: bool = True) -> Iterator[None]:
+    """Work that is requested within waits in lines of its own, so that live conversations do not wait behind it."""
+    token = _BULK.set(is_bulk or _BULK.get())
+    try:
+        yield
+    finally:
+        _BULK.reset(token)
+
+
 class JobQueue:
     def __init__(self, database: Database, clock: Clock) -> None:
-        self._database = database
-        self._clock = clock
-        insert = database.upsert(jobs)
-        is_asleep = and_(jobs.c.requests == 0, jobs.c.due_at > 0, jobs.c.lease.is_(None), jobs.c.failures == 0)
-        held_until = case(
-            (is_asleep, insert.excluded.held_until), else_=jobs.c.held_until
-        )  # it pauses as a new one does
+        self.database = database
+        self.clock = clock
+        account = select(memories.c.account).where(memories.c.id == bindparam("memory")).scalar_subquery()
+        whose = {"memory_id": bindparam("memory"), "account": func.coalesce(account, "")}
+        insert = database.upsert(jobs).values(**whose, due_at=0, asked_again=False, slow=False, failures=0)
+        new, is_leased = insert.excluded, jobs.c.lease.is_not(None)
         self._request = insert.on_conflict_do_update(
-            index_elements=["memory_id", "kind"], set_={"requests": jobs.c.requests + 1, "held_until": held_until}
+            index_elements=list(jobs.primary_key),
+            set_={
+                **{name: case((IS_ASLEEP, new[name]), else_=jobs.c[name]) for name in ("state", "held_until")},
+                "bulk": new.bulk & (IS_ASLEEP | jobs.c.bulk),
+                "asked_again": is_leased,
+            },
+            # Any other job has yet to start. Its row is locked all the same, so it starts after this commits.
+            where=IS_ASLEEP | is_leased | (jobs.c.bulk & ~new.bulk),
         )
 
     def request(self, connection: Connection, memory_id: int, kind: str, *, pause: float = 0.0) -> None:
         """Queue work in the transaction that makes it necessary."""
-        row = {"memory_id": memory_id, "kind": kind, "requests": 1, "failures": 0, "due_at": 0}
-        connection.execute(self._request, row | {"held_until": time.time() + pause})
+        connection.execute(self._request, {"memory": memory_id, "kind": kind, "bulk": _BULK.get(), **self._held(pause)})
 
-    def request_each(self, connection: Connection, which: ColumnElement[bool], kind: str) -> None:
-        for memory_id in connection.scalars(select(memories.c.id).where(which).order_by(memories.c.id)).all():
-            self.request(connection, memory_id, kind)
+    def request_each(self, connection: Connection, memory_ids: Collection[int], kind: str) -> None:
+        """In bulk, and in the order in which every writer of several memories locks them."""
+        if rows := [{"memory": id_, "kind": kind, "bulk": True, **self._held(0)} for id_ in sorted(memory_ids)]:
+            connection.execute(self._request, rows)
 
     def hasten(self, connection: Connection, memory_id: int, kind: str) -> None:
         """If there is such a job, make it due and end its pause."""
         is_paused = and_(jobs.c.lease.is_(None), jobs.c.failures == 0)
-        changes = {
-            "requests": jobs.c.requests + 1,
-            "held_until": case((is_paused, time.time()), else_=jobs.c.held_until),
-        }
-        connection.execute(jobs.update().filter_by(memory_id=memory_id, kind=kind).values(changes))
-
-    def claim(self, among: ColumnElement[bool], *, eager: bool) -> Lease | None:
-        """Lease the job that has waited longest. `eager` cuts pauses and back-offs short."""
-        asked = time.time()
-        free = jobs.c.held_until <= asked
-        ready = (
-            select(jobs)
-            .where(among, self._due(), or_(free, jobs.c.lease.is_(None)) if eager else free)
-            .order_by(jobs.c.held_until)
-            .limit(1)
-        )
-        with self._database.read() as connection:
-            if connection.execute(ready).first() is None:
-                return None  # an idle worker never takes the write lock
-        with self._database.write() as connection:
-            job = connection.execute(ready.with_for_update(skip_locked=True)).first()
-            if job is None:
-                return None
-            if job.lease is not None and time.time() - asked > _BLOCKED_SECONDS:
-                return None  # what kept us waiting, such as a long purge, kept the holder from reporting too
-            lease = Lease(job.memory_id, job.kind, secrets.token_hex(8), job.requests, job.failures)
-            connection.execute(
-                jobs.update().where(_of(lease)).values(lease=lease.token, held_until=time.time() + LEASE_SECONDS)
-            )
-        return lease
+        changes = {name: case((is_paused, value), else_=jobs.c[name]) for name, value in self._held(0).items()}
+        job = JobKey(memory_id, kind).condition
+        connection.execute(jobs.update().where(job).values(asked_again=True, **changes))
 
     def finish(self, lease: Lease, again: datetime | None, *, pause: float) -> None:
-        """A request that came while the step ran keeps the job due."""
-        with self._database.write() as connection:
-            if again is None:
-                connection.execute(jobs.delete().where(_held(lease), jobs.c.requests == lease.requests))
-            connection.execute(
-                jobs.update()
-                .where(_held(lease))
-                .values(
-                    requests=jobs.c.requests - lease.requests,
-                    due_at=to_micros(again) if again else jobs.c.due_at,
-                    lease=None,
-                    held_until=time.time() + pause,
-                    failures=0,
-                    error=None,
-                )
-            )
+        """A request that came while the step ran keeps the job due. One that goes on and on is bulk work."""
+        with self.database.write() as connection:
+            if again is None and connection.execute(jobs.delete().where(lease.condition, ~jobs.c.asked_again)).rowcount:
+                return
+            changes = self._held(pause) | {"lease": None, "failures": 0, "error": None}
+            if again and again > self.clock():
+                state = case((jobs.c.asked_again, changes["state"]), else_=ASLEEP)
+                changes |= {"state": state, "due_at": to_micros(again), "bulk": False}
+            elif again:
+                changes["bulk"] = True
+            connection.execute(jobs.update().where(lease.condition).values(changes))
 
     def fail(self, lease: Lease, error: str) -> None:
         back_off = min(2 ** (lease.failures + 1), _LONGEST_BACK_OFF_SECONDS)
-        with self._database.write() as connection:
-            connection.execute(
-                jobs.update()
-                .where(_held(lease))
-                .values(lease=None, held_until=time.time() + back_off, failures=lease.failures + 1, error=error)
-            )
+        self._change(lease, lease=None, failures=lease.failures + 1, error=error, **self._held(back_off))
 
     def renew(self, lease: Lease) -> None:
-        with self._database.write() as connection:
-            connection.execute(jobs.update().where(_held(lease)).values(held_until=time.time() + LEASE_SECONDS))
+        self._change(lease, **self._held(LEASE_SECONDS))
 
     def release(self, lease: Lease) -> None:
-        with self._database.write() as connection:
-            connection.execute(jobs.update().where(_held(lease)).values(lease=None, held_until=time.time()))
+        self._change(lease, lease=None, **self._held(0))
 
     def cancel(self, connection: Connection, memory_id: int) -> None:
         connection.execute(jobs.delete().where(jobs.c.memory_id == memory_id))
-
-    def any_due(self, among: ColumnElement[bool]) -> bool:
-        with self._database.read() as connection:
-            return connection.execute(select(jobs.c.kind).where(among, self._due()).limit(1)).first() is not None
 
     def due(self, among: ColumnElement[bool]) -> list[Job]:
         query = (
             select(jobs, memories.c.person, memories.c.assistant)
             .outerjoin(memories, memories.c.id == jobs.c.memory_id)
-            .where(among, self._due())
+            .where(among, self.is_due())
             .order_by(jobs.c.failures.desc(), jobs.c.held_until)
         )
-        with self._database.read() as connection:
+        with self.database.read() as connection:
             return [
                 Job(
                     kind=row.kind,
                     person=row.person,
                     assistant=row.assistant,
-                    running=row.lease is not None and row.held_until > time.time(),
+                    running=row.lease is not None and row.held_until > self.database.time(),
                     failures=row.failures,
                     error=row.error,
                 )
                 for row in connection.execute(query)
             ]
 
-    def _due(self) -> ColumnElement[bool]:
-        return or_(jobs.c.requests > 0, jobs.c.due_at <= to_micros(self._clock()))
+    def counts(self) -> dict[str, int]:
+        """Of the jobs that are due, in the whole store."""
+        is_running = jobs.c.lease.is_not(None) & (jobs.c.held_until > self.database.time())
+        parts = is_running, ~is_running & (jobs.c.failures > 0), ~is_running & (jobs.c.failures == 0)
+        with self.database.read() as connection:
+            row = connection.execute(select(*(func.count().filter(part) for part in parts)).where(self.is_due())).one()
+        return dict(zip(("running", "failing", "waiting"), row, strict=True))
+
+    def is_due(self) -> ColumnElement[bool]:
+        return or_(IS_READY, IS_HELD, IS_ASLEEP & (jobs.c.due_at <= to_micros(self.clock())))
+
+    def _held(self, seconds: float) -> dict[str, object]:
+        return {"state": HELD if seconds else READY, "held_until": self.database.time() + seconds}
+
+    def _change(self, held: Lease, **changes: object) -> None:
+        with self.database.write() as connection:
+            connection.execute(jobs.update().where(held.condition).values(changes))
 
 
 def of_memories(which: ColumnElement[bool]) -> ColumnElement[bool]:
     """The jobs of some memories, with those of the whole store, on which they depend."""
-    return or_(jobs.c.memory_id == WHOLE_STORE, jobs.c.memory_id.in_(select(memories.c.id).where(which)))
+    return jobs.c.memory_id.in_(select(memories.c.id).where(which).union_all(select(literal(WHOLE_STORE))))
 
 
 def of_kinds(kinds: Collection[JobKind]) -> ColumnElement[bool]:
-    return or_(
-        false(),
-        *(and_(jobs.c.kind == kind.name, true() if kind.among is None else of_memories(kind.among)) for kind in kinds),
-    )
+    def of_kind(kind: JobKind) -> ColumnElement[bool]:
+        return and_(jobs.c.kind == kind.name, true() if kind.account is None else jobs.c.account == kind.account)
+
+    return or_(false(), *map(of_kind, kinds))
 
 
-def other_than(leases: Collection[Lease]) -> ColumnElement[bool]:
-    pairs = [(lease.memory_id, lease.kind) for lease in leases]
-    return tuple_(jobs.c.memory_id, jobs.c.kind).not_in(pairs) if pairs else true()
-
-
-def _of(lease: Lease) -> ColumnElement[bool]:
-    return and_(jobs.c.memory_id == lease.memory_id, jobs.c.kind == lease.kind)
-
-
-def _held(lease: Lease) -> ColumnElement[bool]:
-    return and_(_of(lease), jobs.c.lease == lease.token)
+def other_than(keys: Collection[JobKey]) -> ColumnElement[bool]:
+    return tuple_(jobs.c.memory_id, jobs.c.kind).not_in(list(map(tuple, keys))) if keys else true()

@@ -1,17 +1,50 @@
-"""The shared database: PostgreSQL through psycopg."""
+"""The shared database: PostgreSQL through psycopg.
+
+No code takes a second connection while it holds one, so a pool of any size serves any number of threads.
+"""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from sqlalchemy import Connection, Table, create_engine, func, make_url, select
+from sqlalchemy import URL, Connection, Table, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, InvalidatePoolError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from langsyne.errors import InvalidInput, StoreError
 from langsyne.storage.database import Database
 
 _MIGRATION_LOCK = int.from_bytes(b"langsyne")
+_POOL_SIZE = "16"
+_POOL_SECONDS = 30
+
+# How long we wait for a server that has vanished, unless the URL says otherwise.
+_OUR_PATIENCE = {
+    "connect_timeout": 10,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
+# How long the server waits for us, and lets us wait, unless its owner has said otherwise.
+_SESSION = {
+    "lock_timeout": "30s",
+    "statement_timeout": "10min",
+    "idle_in_transaction_session_timeout": "2min",
+    "tcp_keepalives_idle": "15",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "3",
+    "jit": "off",  # it takes longer than any of our queries
+}
+_SET_DEFAULTS = """
+    SELECT set_config(name, wanted, false)
+    FROM pg_settings JOIN unnest(%s::text[], %s::text[]) AS ours (name, wanted) USING (name)
+    WHERE source = 'default'
+"""
+_IS_NEW = "is new"
 
 
 class PostgresDatabase(Database):
@@ -20,17 +53,21 @@ class PostgresDatabase(Database):
             parsed = make_url(re.sub(r"^[^:]+", "postgresql", url))
         except (ArgumentError, ValueError):
             raise InvalidInput("the store's URL is not like postgresql://user:password@host/database") from None
+        patience = {name: value for name, value in _OUR_PATIENCE.items() if name not in parsed.query}
         try:
             engine = create_engine(
-                parsed.set(drivername="postgresql+psycopg"),
-                connect_args={"client_encoding": "utf8"}
-                | ({} if "connect_timeout" in parsed.query else {"connect_timeout": 10}),
-                pool_pre_ping=True,
+                parsed.set(drivername="postgresql+psycopg").difference_update_query(["pool_size"]),
+                connect_args={"client_encoding": "utf8", "fallback_application_name": "langsyne", **patience},
+                pool_size=_pool_size(parsed),
+                max_overflow=0,
+                pool_timeout=_POOL_SECONDS,
                 pool_use_lifo=True,
                 hide_parameters=True,
             )
         except ImportError as error:
             raise StoreError('PostgreSQL needs an extra: pip install "langsyne[postgres]"') from error
+        event.listen(engine, "connect", self._set_up)
+        event.listen(engine, "checkout", self._check)
         shown = parsed.difference_update_query(["password", "sslpassword"])
         super().__init__(engine, shown.render_as_string(hide_password=True))
         try:
@@ -59,5 +96,36 @@ class PostgresDatabase(Database):
     @contextmanager
     def _exclusive(self) -> Iterator[Connection]:
         with self.write() as connection:
+            for limit in ("lock_timeout", "statement_timeout"):
+                connection.exec_driver_sql(f"SET LOCAL {limit} = 0")
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             yield connection
+
+    def _set_up(self, connection: Any, entry: ConnectionPoolEntry) -> None:
+        connection.execute(_SET_DEFAULTS, [list(_SESSION), list(_SESSION.values())])
+        connection.commit()
+        self._ask_the_time(connection)
+        entry.info[_IS_NEW] = True
+
+    def _check(self, connection: Any, entry: ConnectionPoolEntry, _: object) -> None:
+        """If the server has restarted since this connection was last used, the pool replaces them all."""
+        try:
+            if not entry.info.pop(_IS_NEW, False):
+                self._ask_the_time(connection)
+        except self._engine.dialect.loaded_dbapi.Error as error:
+            raise InvalidatePoolError from error
+
+    def _ask_the_time(self, connection: Any) -> None:
+        """The server read its clock between our two readings. The skew moves only as far as that proves."""
+        connection.autocommit = True
+        before = time.time()
+        [theirs] = connection.execute("SELECT date_part('epoch', clock_timestamp())").fetchone()
+        self.skew = min(max(self.skew, theirs - time.time()), theirs - before)
+        connection.autocommit = False
+
+
+def _pool_size(url: URL) -> int:
+    size = url.query.get("pool_size", _POOL_SIZE)
+    if not (isinstance(size, str) and re.fullmatch("[1-9][0-9]{0,3}", size)):
+        raise InvalidInput("pool_size, in the store's URL, must be a whole number from 1 to 9999")
+    return int(size)

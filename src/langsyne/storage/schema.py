@@ -21,6 +21,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 from sqlalchemy.schema import SchemaItem
 
@@ -71,17 +72,32 @@ store_settings = Table(
     "store_settings", metadata, Column("name", Text, primary_key=True), Column("value", Text, nullable=False)
 )
 
+ASLEEP, HELD, READY = "asleep", "held", "ready"  # until `due_at`; until `held_until`; waiting only for a worker
+
+
+def _of_jobs(state: str, *columns: str) -> Index:
+    where = text(f"state = '{state}'")
+    return Index(f"jobs_{state}_ix", *columns, postgresql_where=where, sqlite_where=where)
+
+
 jobs = Table(
     "jobs",
     metadata,
     Column("memory_id", BigInteger, primary_key=True),  # 0 for work on the whole store
     Column("kind", Text, primary_key=True),
+    Column("account", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("bulk", Boolean, nullable=False),
     Column("due_at", BigInteger, nullable=False),  # by the store's clock
-    Column("held_until", Double, nullable=False),  # by the wall clock: a lease, a back-off or a pause
+    Column("held_until", Double, nullable=False),  # by the database's: a lease, a back-off or a pause
     Column("lease", Text),
-    Column("requests", BigInteger, nullable=False),  # not yet answered; any makes the job due
+    Column("slow", Boolean, nullable=False),  # of the step that has the lease
+    Column("asked_again", Boolean, nullable=False),  # since that step began
     Column("failures", Integer, nullable=False),
     Column("error", Text),
+    _of_jobs(ASLEEP, "due_at"),
+    _of_jobs(HELD, "held_until"),
+    _of_jobs(READY, "kind", "bulk", "account", "held_until"),
     sqlite_with_rowid=False,
 )
 

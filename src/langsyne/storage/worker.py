@@ -4,19 +4,23 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, and_
 
 from langsyne.errors import StoreError, safe_cause
-from langsyne.storage.jobs import LEASE_SECONDS, JobKind, JobQueue, Lease, of_kinds, other_than
+from langsyne.storage import claiming
+from langsyne.storage.claiming import Rota
+from langsyne.storage.jobs import JobKey, JobKind, JobQueue, Lease, in_bulk, of_kinds, other_than
+from langsyne.storage.leases import Keeper
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 1.0  # how soon work queued by another process is noticed
 _GATHER_SECONDS = 0.05  # lets a burst of writes become one step
+_LOOK_SECONDS = (0.02, 0.25)  # the least and the most between `settle`'s looks at another worker's job
 _STOP_SECONDS = 5.0
 _SLOW_STOP_SECONDS = 0.5
 
@@ -48,6 +52,7 @@ class Worker:
         self._woken = threading.Event()
         self._stopped = threading.Event()
         self._thread: threading.Thread | None = None
+        self._keeper = Keeper(queue)
         self._slow_steps: dict[Lease, _SlowStep] = {}
 
     def start(self) -> None:
@@ -67,40 +72,67 @@ class Worker:
             if not step.done.wait(_SLOW_STOP_SECONDS):
                 with suppress(StoreError):
                     self._queue.release(lease)
+        self._keeper.stop()
 
     def run(self) -> None:
         """Work until stopped, outliving any outage of the database."""
-        prepared = False
+        rota, prepared, trouble = Rota(self._queue, self._kinds.values()), False, None
         while not self._stopped.wait(_GATHER_SECONDS):
             self._woken.clear()
             try:
                 if not prepared:
                     self._prepare()
                     prepared = True
-                while not self._stopped.is_set() and (lease := self._next()):
-                    self._begin(lease, wait_until=0)
+                self._drain(rota)
+                trouble = None
             except Exception as error:  # noqa: BLE001 - nobody would start this thread again
-                if not self._stopped.is_set():
-                    log.warning("Background work is waiting: %s", safe_cause(error))
+                if not self._stopped.is_set() and trouble != (trouble := safe_cause(error)):
+                    log.warning("Background work is waiting: %s", trouble)
             if not self._stopped.is_set():
                 self._woken.wait(_POLL_SECONDS)
 
     def settle(self, among: ColumnElement[bool], timeout: float | None) -> bool:
         """Run or wait for each due job; one that fails here is left to its back-off. True if all are done."""
-        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        began = time.monotonic()
+        deadline = began + (math.inf if timeout is None else timeout)
         self._prepare()
         self._do_chores()
-        failed: list[Lease] = []
-        while self._queue.any_due(wanted := and_(among, self.can_run, other_than(failed))):
+        failed: list[JobKey] = []
+        while due := self._longest_due(and_(among, self.can_run, other_than(failed))):
             if time.monotonic() >= deadline:
                 return False
-            quick = and_(wanted, self._quick)  # first, lest a server that hangs keep them waiting
-            lease = self._queue.claim(quick if self._queue.any_due(quick) else wanted, eager=True)
-            if lease is None:
-                time.sleep(0.02)  # another worker holds it
-            elif not self._begin(lease, wait_until=deadline):
-                failed.append(lease)
+            lease = None
+            for lease in self._claimed(due, deadline):
+                if not self._begin(lease, wait_until=deadline):
+                    failed.append(lease.key)
+            if lease is None:  # other workers hold them
+                least, most = _LOOK_SECONDS
+                time.sleep(min(max((time.monotonic() - began) / 4, least), most))
         return not failed
+
+    def _drain(self, rota: Rota) -> None:
+        """One slow step at a time: people run one local model."""
+        while not self._stopped.is_set():
+            self._do_chores()
+            began = time.monotonic()
+            if (lease := rota.next(slow=not self._slow_steps)) is None:
+                return
+            self._begin(lease, wait_until=0)
+            rota.charge(lease, time.monotonic() - began)
+
+    def _longest_due(self, among: ColumnElement[bool]) -> Mapping[JobKey, bool]:
+        """Quick jobs first, lest a server that hangs keep them waiting."""
+        quick = claiming.longest_due(self._queue, and_(among, self._quick))
+        has_slow = any(kind.slow for kind in self._kinds.values())
+        return claiming.longest_due(self._queue, among) if has_slow and not quick else quick
+
+    def _claimed(self, due: Mapping[JobKey, bool], deadline: float) -> Iterator[Lease]:
+        """Each is claimed when the one before it is done."""
+        for (memory_id, name), is_running in due.items():
+            if not is_running and (lease := claiming.claim(self._queue, memory_id, self._kinds[name])):
+                yield lease
+                if self._kinds[name].slow or time.monotonic() >= deadline:
+                    return
 
     def _prepare(self) -> None:
         for prepare in self._preparations:
@@ -110,18 +142,13 @@ class Worker:
         for chore in self._chores:
             chore()
 
-    def _next(self) -> Lease | None:
-        """One slow step at a time: people run one local model."""
-        self._do_chores()
-        return self._queue.claim(self._quick if self._slow_steps else self.can_run, eager=False)
-
     def _begin(self, lease: Lease, wait_until: float) -> bool:
         """Whether the step succeeded. A slow one that outlasts the wait has not yet, and goes on."""
-        if not self._kinds[lease.kind].slow:
+        if not self._kinds[lease.key.kind].slow:
             return self._step(lease)
         step = self._slow_steps[lease] = _SlowStep()
-        for part in (self._run_slowly, self._keep_leased):
-            threading.Thread(target=part, args=(lease, step), name=f"langsyne-{lease.kind}", daemon=True).start()
+        name = f"langsyne-{lease.key.kind}"
+        threading.Thread(target=self._run_slowly, args=(lease, step), name=name, daemon=True).start()
         step.done.wait(min(wait_until - time.monotonic(), threading.TIMEOUT_MAX))
         return step.succeeded
 
@@ -134,15 +161,11 @@ class Worker:
             step.done.set()
             self.wake()
 
-    def _keep_leased(self, lease: Lease, step: _SlowStep) -> None:
-        while not step.done.wait(LEASE_SECONDS / 4) and not self._stopped.is_set():
-            with suppress(StoreError):
-                self._queue.renew(lease)
-
     def _step(self, lease: Lease) -> bool:
-        kind = self._kinds[lease.kind]
+        kind = self._kinds[lease.key.kind]
         try:
-            again = kind.step(lease.memory_id)
+            with self._keeper.keeping(lease), in_bulk(lease.bulk):
+                again = kind.step(lease.key.memory_id)
         except Exception as error:  # noqa: BLE001 - a job ends here, and its failure is recorded
             cause = safe_cause(error)
             log.info("The %s job failed and will be tried again: %s", kind.name, cause)

@@ -37,6 +37,7 @@ def _per_message(name: str, *parts: Any, more_key: Sequence[str] = (), **options
 
 def upgrade() -> None:
     _store()
+    _jobs()
     _journal()
     _readings()
     _index()
@@ -45,21 +46,11 @@ def upgrade() -> None:
     _dialogue()
     if op.get_bind().dialect.name == "postgresql":
         _keep_text_out_of_statistics()
+        _vacuum_jobs_often()
 
 
 def _store() -> None:
     _create("store_settings", ["name"], *_required(sa.Text, "name", "value"))
-    _create(
-        "jobs",
-        ["memory_id", "kind"],
-        *_required(sa.BigInteger, "memory_id"),
-        *_required(sa.Text, "kind"),
-        *_required(sa.BigInteger, "due_at", "requests"),
-        *_required(sa.Double, "held_until"),
-        *_required(sa.Integer, "failures"),
-        *_optional(sa.Text, "lease", "error"),
-        sqlite_with_rowid=False,
-    )
     _create(
         "assistants",
         ["account", "name"],
@@ -95,6 +86,24 @@ def _store() -> None:
         sa.UniqueConstraint("account", "person", "assistant", name="memories_account_person_assistant_uq"),
         sqlite_autoincrement=True,
     )
+
+
+def _jobs() -> None:
+    _create(
+        "jobs",
+        ["memory_id", "kind"],
+        *_required(sa.BigInteger, "memory_id", "due_at"),
+        *_required(sa.Double, "held_until"),
+        *_required(sa.Integer, "failures"),
+        *_required(sa.Boolean, "bulk", "slow", "asked_again"),
+        *_required(sa.Text, "kind", "account", "state"),
+        *_optional(sa.Text, "lease", "error"),
+        sqlite_with_rowid=False,
+    )
+    orders = {"asleep": ["due_at"], "held": ["held_until"], "ready": ["kind", "bulk", "account", "held_until"]}
+    for state, columns in orders.items():
+        where = sa.text(f"state = '{state}'")
+        op.create_index(f"jobs_{state}_ix", "jobs", columns, postgresql_where=where, sqlite_where=where)
 
 
 def _journal() -> None:
@@ -225,6 +234,12 @@ def _dialogue() -> None:
     )
     for column in ("fingerprint", "conversation"):
         op.create_index(f"fingerprints_memory_id_{column}_ix", "fingerprints", ["memory_id", column])
+
+
+def _vacuum_jobs_often() -> None:
+    """Finished jobs lie at the very end of the index that claiming reads, however many others are asleep."""
+    often = "autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, vacuum_index_cleanup = on"
+    op.execute(f"ALTER TABLE jobs SET ({often})")
 
 
 def _keep_text_out_of_statistics() -> None:

@@ -1,0 +1,56 @@
+"""What a process keeps of the database. An entry is only a guess, which its user checks against the database."""
+
+import math
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
+_K = TypeVar("_K", bound=Hashable)
+_V = TypeVar("_V")
+
+
+class Cache(Generic[_K, _V]):
+    """Bounded in entries and in their total size. The least recently used go first, and the newest always stays."""
+
+    def __init__(self, entries: int, size: float = math.inf) -> None:
+        self._most_entries, self._most_size = entries, size
+        self._entries: OrderedDict[_K, tuple[_V, int]] = OrderedDict()
+        self._lock = threading.RLock()
+        self.size = 0
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def get(self, key: _K) -> _V | None:
+        with self._lock:
+            if key not in self._entries:
+                return None
+            self._entries.move_to_end(key)
+            return self._entries[key][0]
+
+    def keep(self, key: _K, value: _V, size: int = 0) -> None:
+        with self._lock:
+            self.drop(key)
+            while self._entries and (len(self) >= self._most_entries or self.size + size > self._most_size):
+                self.drop(next(iter(self._entries)))
+            self._entries[key] = value, size
+            self.size += size
+
+    def setdefault(self, key: _K, value: _V) -> _V:
+        with self._lock:
+            if (kept := self.get(key)) is not None:
+                return kept
+            self.keep(key, value)
+            return value
+
+    def resize(self, key: _K, value: _V, size: int) -> None:
+        """For a value that grows in place. It is not brought back if it has been dropped."""
+        with self._lock:
+            if self.get(key) is value:
+                self.keep(key, value, size)
+
+    def drop(self, key: _K) -> None:
+        with self._lock:
+            if key in self._entries:
+                self.size -= self._entries.pop(key)[1]
