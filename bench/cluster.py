@@ -1,0 +1,223 @@
+"""Servers and workers on one PostgreSQL, each killed once under load: python -m bench.cluster
+
+It prints the tables of docs/deployment.md, and exits with 1 if anything was lost, doubled or shown to a stranger.
+"""
+
+import argparse
+import os
+import random
+import secrets
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+import langsyne
+from bench import cluster_nodes, cluster_storage
+from bench.cluster_clients import Client, Clients
+from bench.cluster_nodes import Cluster
+from bench.cluster_people import ACCOUNTS, Person
+from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
+
+_LEARNING_SECONDS = 600
+_DOWN_SECONDS = 2
+_REPLAYED = 40  # memories
+_KINDS_OF_FAULT = {
+    "lost": "Acknowledged messages lost",
+    "doubled": "Messages or facts doubled",
+    "crossed": "Replies with another memory's words",
+    "stale": "Writes that the next read, on another server, did not see",
+    "differs": "Replayed memories whose facts differ",
+    "refused": "Errors other than 503",
+    "stuck": "Jobs left undone, and processes that died unasked",
+}
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [f"| {' | '.join(map(str, cells))} |" for cells in (heading, *rows)]
+    return "\n".join([lines[0], "|---" * len(heading) + "|", *lines[1:]])
+
+
+def say(news: str) -> None:
+    print(time.strftime("%H:%M:%S"), news, file=sys.stderr, flush=True)
+
+
+@dataclass
+class Run:
+    cluster: Cluster
+    clients: Clients
+    people: list[Person]
+    crowd: int
+    """How many clients."""
+    speeds: list[list[object]] = field(default_factory=list)
+    costs: list[list[object]] = field(default_factory=list)
+
+    def measure(self, name: str, people: Sequence[Person], crowd: int, call: Callable[[Client, Person], None]) -> None:
+        """One call for each person, and all the background work that comes of it."""
+        say(f"{name}, {len(people):,} calls by {crowd}")
+        before, started = self.cluster.cpu_seconds(), time.perf_counter()
+        seconds = self.clients.timed(people, crowd, call)
+        rate = len(people) / (time.perf_counter() - started)
+        self.wait_for_learning()
+        middle, tail = np.percentile(seconds, (50, 99)) * 1_000
+        self.speeds.append([name, crowd, f"{len(people):,}", f"{rate:.0f}", f"{middle:.1f} ms", f"{tail:.1f} ms"])
+        if crowd == self.crowd:
+            spent = (after - earlier for earlier, after in zip(before, self.cluster.cpu_seconds(), strict=True))
+            self.costs.append([name, *(f"{1_000 * each / len(people):.1f} ms" for each in spent)])
+
+    def measure_reads(self) -> None:
+        """Cold is a server's first read of a memory. Each server has loaded its encoder before."""
+        strangers = [Person(len(self.people) + number) for number in range(8 * self.crowd)]
+        self.clients.timed(strangers, self.crowd, Client.recall)
+        few = max(len(self.people) // 10, 1)
+        for name, call in (("brief", Client.brief), ("recall", Client.recall)):
+            for people, crowd in ((self.people[:few], 1), (self.people[few:], self.crowd)):
+                for state in ("cold", "warm"):
+                    self.measure(f"`{name}`, {state}", people, crowd, call)
+
+    def endure(self, seconds: float) -> dict[str, str]:
+        """A mixed load, under which a server, a worker and PostgreSQL are killed in turn."""
+        done, started, results = threading.Event(), time.perf_counter(), {}
+        self.clients.retries.clear()
+        with ThreadPoolExecutor(1) as pool:
+            load = pool.submit(self.clients.share, self.people, self.crowd, partial(self._converse, done))
+            try:
+                for node in (self.cluster.servers[0], self.cluster.workers[0], self.cluster.postgres):
+                    time.sleep(seconds / 4)
+                    say(f"Killing {node.name}")
+                    node.kill()
+                    time.sleep(_DOWN_SECONDS)
+                    restarted = time.perf_counter()
+                    node.start()
+                    node.wait_until_ready()
+                for server in self.cluster.servers:
+                    server.wait_until_ready()
+                results["From restarting PostgreSQL until every server is ready"] = _since(restarted)
+                time.sleep(seconds / 4)
+            finally:
+                done.set()
+            calls = sum(load.result())
+        results["Calls answered"] = f"{calls:,}, or {calls / (time.perf_counter() - started):.0f} a second"
+        results["Tries that were repeated"] = f"{len(self.clients.retries):,}"
+        ended = time.perf_counter()
+        self.wait_for_learning()
+        return results | {"From the last call until all is learned": _since(ended)}
+
+    def wait_for_learning(self) -> None:
+        deadline, due = time.monotonic() + _LEARNING_SECONDS, "SELECT kind, error FROM jobs WHERE state <> 'asleep'"
+        while left := self.cluster.query(f"{due} LIMIT 1"):
+            if time.monotonic() > deadline:
+                self.clients.faults.append(f"stuck: {left[0]}")
+                return
+            time.sleep(1)
+
+    def check(self) -> None:
+        say("Checking every memory")
+        self.clients.faults += [f"stuck: {node.name} has died" for node in self.cluster.nodes if not node.is_running]
+        self.clients.timed(self.people, self.crowd, self._check)
+        [(stored,)] = self.cluster.query("SELECT count(*) FROM messages")
+        if stored > sum(len(person.said) for person in self.people):
+            self.clients.faults.append("doubled: the store holds messages that nobody sent")
+        os.environ["LANGSYNE_KEY"] = secrets.token_hex(32)
+        with tempfile.TemporaryDirectory() as folder, langsyne.open(folder, llm=False, worker=False) as control:
+            busiest = sorted(self.people, key=lambda person: -len(person.said))[:_REPLAYED]
+            self.clients.timed(busiest, 1, partial(self._replay, control))
+
+    def _converse(self, done: threading.Event, client: Client, people: Sequence[Person]) -> int:
+        """Returns the number of calls. Each goes to either server."""
+        chance, calls = random.Random(people[0].number), 0
+        while not done.is_set():
+            person = chance.choice(people)
+            for call in (client.brief, client.recall, client.recall, partial(client.ingest, count=2)):
+                client.detour = chance.randrange(len(self.cluster.servers))
+                call(person)
+            client.detour += 1
+            if [each["id"] for each in client.listed(person, "messages", last=2)] != list(person.said)[-2:]:
+                self.clients.faults.append(f"stale: {person.mark}'s messages")
+            calls += 5
+        return calls
+
+    def _check(self, client: Client, person: Person) -> None:
+        found = person.faults(client.listed(person, "messages"), client.listed(person, "facts", history="true"))
+        self.clients.faults += list(found)
+
+    def _replay(self, control: langsyne.Store, client: Client, person: Person) -> None:
+        """One undisturbed process must learn the same from the same messages."""
+        memory = control.memory(person.mark)
+        memory.add([each | {"content": each["text"]} for each in client.listed(person, "messages")])
+        memory.settle()
+        expected = [(fact.id, fact.text, fact.state, len(fact.sources)) for fact in memory.facts(history=True)]
+        found = client.listed(person, "facts", history="true")
+        if not found or expected != [(each["id"], each["text"], each["state"], len(each["sources"])) for each in found]:
+            self.clients.faults.append(f"differs: {person.mark}'s facts")
+
+
+def _since(moment: float) -> str:
+    return f"{time.perf_counter() - moment:.1f} s"
+
+
+def _key(url: str, account: str) -> str:
+    with langsyne.open(url, account=account, llm=False, worker=False) as store:
+        return store.create_key()
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    sizes = {
+        "servers": (2, "`langsyne serve` processes"),
+        "workers": (2, "`langsyne worker` processes"),
+        "memories": (2_000, "memories, spread over four accounts"),
+        "messages": (6, "messages with which each memory begins"),
+        "clients": (32, "clients, each with one call in flight"),
+        "seconds": (40, "seconds of mixed load, besides the outages"),
+        "jobs": (1_000_000, "rows in the long queue"),
+    }
+    for name, (default, meaning) in sizes.items():
+        parser.add_argument(f"--{name}", type=int, default=default, metavar="N", help=f"{meaning} ({default:,})")
+    args = parser.parse_args()
+    if min(vars(args).values()) < 1 or min(args.memories, args.jobs) < 10:
+        parser.error("every size is at least 1, and --memories and --jobs at least 10")
+    return args
+
+
+def main() -> None:
+    args = _arguments()
+    EncoderSource(DEFAULT_ENCODER).fetch()
+    with cluster_nodes.running(args.servers, args.workers) as cluster:
+        clients = Clients(cluster.ports, {account: _key(cluster.url, account) for account in ACCOUNTS})
+        run = Run(cluster, clients, [Person(number) for number in range(args.memories)], args.clients)
+        first = partial(Client.ingest, count=args.messages)
+        run.measure(f"`ingest`, a new memory of {args.messages} messages", run.people, run.crowd, first)
+        run.measure_reads()
+        some = run.people[: len(run.people) // 4]
+        run.measure("`ingest`, 2 more messages", some, run.crowd, partial(Client.ingest, count=2))
+        resident = {f"{node.name}, resident": f"{node.megabytes():.0f} MB" for node in cluster.nodes}
+        endured = run.endure(args.seconds)
+        run.check()
+        sizes = {name: f"{value:,.0f}" for name, value in cluster_storage.sizes(cluster).items()}
+        for node in (*cluster.workers, *cluster.servers):
+            node.stop()
+        for jobs in (2_000, args.jobs):
+            say(f"Claiming among {jobs:,} jobs")
+            sizes[f"To claim and finish one of {jobs:,} jobs"] = f"{cluster_storage.claiming_ms(cluster, jobs):.1f} ms"
+    counts = Counter(fault.partition(":")[0] for fault in clients.faults)
+    checks = {name: counts[kind] for kind, name in _KINDS_OF_FAULT.items()}
+    print(
+        table(["Under failures", "Result"], (checks | endured).items()),
+        table(["Call", "Clients", "Calls", "A second", "p50", "p99"], run.speeds),
+        table(["Processor time for one call", "Server", "Workers", "PostgreSQL"], run.costs),
+        table(["Size", "Measured"], (sizes | resident).items()),
+        sep="\n\n",
+    )
+    sys.exit("\n".join(clients.faults[:20]) or None)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""What the cluster's database holds, and what claiming a job costs in a long queue."""
+
+import time
+from contextlib import closing
+from datetime import UTC, datetime
+from statistics import median
+
+from bench.cluster_nodes import Cluster
+from langsyne.storage import schema
+from langsyne.storage.claiming import Rota
+from langsyne.storage.jobs import JobKind, JobQueue
+from langsyne.storage.locations import open_database
+
+_CLAIMS = 200
+# Of every ten jobs, seven sleep, one backs off, one is of a kind that this worker lacks, and one is for it.
+_FILL = """
+    INSERT INTO jobs (memory_id, kind, account, state, bulk, due_at, held_until, slow, asked_again, failures)
+    SELECT n, CASE mod(n, 10) WHEN 1 THEN 'other' ELSE 'work' END, 'account ' || mod(n / 10, 100),
+        CASE WHEN mod(n, 10) < 2 THEN 'ready' WHEN mod(n, 10) = 2 THEN 'held' ELSE 'asleep' END,
+        false, 9e18, CASE mod(n, 10) WHEN 2 THEN 9e18 ELSE n END, false, false, 0
+    FROM generate_series(1, %s::int) AS n
+"""
+
+
+def sizes(cluster: Cluster) -> dict[str, float]:
+    """Tables with their indexes, as they lie after the run."""
+    [(messages, characters)] = cluster.query("SELECT count(*), avg(length(text)) FROM messages")
+    [(memories,)] = cluster.query("SELECT count(*) FROM memories")
+    of_messages = of_memories = 0
+    for name, table in schema.metadata.tables.items():
+        [(size,)] = cluster.query("SELECT pg_total_relation_size(%s::regclass)", name)
+        if "seq" in table.c:
+            of_messages += size
+        else:
+            of_memories += size
+    return {
+        "Messages": messages,
+        "Characters a message": float(characters),
+        "Bytes a message": of_messages / messages,
+        "Further bytes a memory": of_memories / memories,
+    }
+
+
+def claiming_ms(cluster: Cluster, jobs: int) -> float:
+    """The median, to claim a job and finish it. The workers must have stopped."""
+    cluster.query("TRUNCATE jobs")
+    cluster.query(_FILL, jobs)
+    cluster.query("ANALYZE jobs")
+    with closing(open_database(cluster.url)) as database:
+        queue = JobQueue(database, lambda: datetime.now(UTC))
+        rota, times = Rota(queue, [JobKind("work", lambda _: None)]), []
+        for _ in range(min(_CLAIMS, jobs // 10)):
+            started = time.perf_counter()
+            queue.finish(rota.next(), None, pause=0)
+            times.append(time.perf_counter() - started)
+    return 1_000 * median(times)
