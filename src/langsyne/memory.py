@@ -17,19 +17,8 @@ from langsyne.brief.results import Brief, FollowUp
 from langsyne.dialogue.facade import Dialogue
 from langsyne.dialogue.resent.relay import Relay
 from langsyne.facts.results import Entity, Fact
-from langsyne.facts.topics import topics
-from langsyne.journal import (
-    assistants,
-    census,
-    checks,
-    exporting,
-    forgetting,
-    pins,
-    restoring,
-    settings,
-    shapes,
-    writing,
-)
+from langsyne.facts.topics import withheld_from
+from langsyne.journal import census, checks, exporting, forgetting, pins, restoring, settings, shapes, writing
 from langsyne.journal.audit import AuditEntry
 from langsyne.journal.census import Progress
 from langsyne.journal.checks import When
@@ -145,10 +134,17 @@ class Memory:
         since: When | None = None,
         until: When | None = None,
         last: int | None = None,
+        screened: bool = False,
     ) -> list[Message]:
-        """The messages that meet every condition given, or the `last` so many of them, in the order said."""
+        """The messages that meet every condition given, or the `last` so many of them, in the order said.
+
+        If `screened`, one that touches a topic that the assistant must never learn reads "[withheld]".
+        """
         selection = Selection.checked(None, conversation, app, since, until)
-        return listing(self._journal, self._scope, selection, last=checks.optional_count("last", last)).messages
+        found = listing(self._journal, self._scope, selection, last=checks.optional_count("last", last)).messages
+        if checks.flag("screened", screened):
+            return list(map(withheld_from(self._runtime.database, self._scope).veil, found))
+        return found
 
     def recall(
         self,
@@ -164,6 +160,7 @@ class Memory:
         speaker: str | None = None,
         where: Mapping[str, Any] | None = None,
         keywords_only: bool = False,
+        screened: bool = False,
     ) -> Recall:
         """Find the evidence for a question, or say that there is none.
 
@@ -179,9 +176,11 @@ class Memory:
             speaker: Only this speaker's: "user", "assistant", "tool", "system", "note" or a name.
             where: Only messages whose metadata has these values.
             keywords_only: Neither load nor run the encoder, for when there is no time to.
+            screened: Leave out the topics that the assistant must never learn, for results that go to its model.
         """
         filters = {"as_of": as_of, "since": since, "until": until, "app": app, "speaker": speaker, "where": where}
-        request = Request.checked(query, now=now, limit=limit, budget=budget, keywords_only=keywords_only, **filters)
+        flags = {"keywords_only": keywords_only, "screened": screened}
+        request = Request.checked(query, now=now, limit=limit, budget=budget, **filters, **flags)
         return self._runtime.recaller.recall(self._scope, request)
 
     def why(self, query: str, message_id: str, **options: Any) -> Explanation:
@@ -193,8 +192,7 @@ class Memory:
     def ask(self, question: str, *, now: When | None = None) -> Answer:
         """Have the LLM search the history and answer with citations. With no LLM, this returns the evidence."""
         request = Request.checked(question, now=now)
-        with self._runtime.database.read() as connection:
-            withheld = topics(assistants.of(connection, self._scope).never_learn)
+        withheld = withheld_from(self._runtime.database, self._scope)
         history = History(partial(self.recall, now=now), self.messages, self.pins(), withheld, self.person)
         meter = self._runtime.meter(self._scope.account)
         return ask(request.question, request.now or self._journal.clock(), history, meter)

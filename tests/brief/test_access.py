@@ -39,6 +39,19 @@ def test_topics_that_must_never_be_learned_leave_no_derived_row(store, is_told_f
     assert all(word in memory.brief().text for word in ("dinosaurs", "fractions"))
 
 
+@pytest.mark.parametrize("assistant", ["default", "tutor"])
+def test_screened_reads_leave_those_topics_out(store, assistant):
+    store.assistant(assistant, never_learn="health")
+    memory = store.memory("kit", assistant)
+    memory.add(["I have asthma.", "I love dinosaurs."], conversation="one")
+    assert store.settle()
+    assert memory.recall("asthma").status == "Supported"
+    for question, status in (("asthma", "NoKnownSupport"), ("What do I love?", "Supported")):
+        found = memory.recall(question, screened=True)
+        assert (found.status, "asthma" in repr(found)) == (status, False)
+    assert [each.text for each in memory.messages(screened=True)] == ["[withheld]", "I love dinosaurs."]
+
+
 def test_the_default_memory_is_read_only_when_granted(store):
     shared, coach = store.memory("dana"), store.memory("dana", "coach")
     (allergy, _) = shared.add(["I'm allergic to sesame.", "I live in Ghent."])

@@ -130,6 +130,10 @@ def test_a_failing_hook_says_why_and_lets_the_conversation_go_on(command, locati
     assert cause in notice
 
 
+def test_a_mistyped_option_does_not_block_the_prompt(command):
+    assert "--preson" in command("hook", "claude-code", "--preson", "me", code=1)[1]
+
+
 def test_setup_names_everything_absolutely(command, tmp_path):
     printed, notice = command(
         "setup", "--person", "Dana O'Neil", "--json", LANGSYNE_STORE="my store", LANGSYNE_KEY="ab"

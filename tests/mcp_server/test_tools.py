@@ -69,6 +69,13 @@ def test_an_unknown_answer_comes_with_no_unrelated_turns(call, tell):
     assert "lentils" not in found
 
 
+def test_no_tool_shows_what_must_never_be_learned(call, store, tell):
+    store.assistant("default", never_learn="health")
+    tell("2026-01-15 I have asthma.", "2026-01-15 I love chess.")
+    shown = call("recall", query="What do I have?") + call("history") + call("brief")
+    assert ("chess" in shown, "asthma" in shown) == (True, False)
+
+
 def test_history_pages_back_through_messages_of_one_moment(call, memory):
     memory.add([f"turn {n} " + "long " * (n % 9) * 100 for n in range(70)], conversation="c", app="cursor")
     memory.add("turn 99 elsewhere", conversation="d")

@@ -14,7 +14,7 @@ class Exit(IntEnum):
 MEANINGS = {
     Exit.DONE: "Done. `NoKnownSupport` is an answer, and a message stored without the encoder is stored.",
     Exit.FAILED: "Not done: bad input, no store, a wrong key, nothing to forget, a declined deletion, a failed job.",
-    Exit.USAGE: "The command line is malformed.",
+    Exit.USAGE: "The command line is malformed. For `hook` it is 1, since 2 would block the prompt.",
     Exit.INTERRUPTED: "Interrupted by Ctrl-C. What was already stored stays stored.",
     Exit.BROKEN_PIPE: "The reader of the output, such as `head`, stopped early.",
 }

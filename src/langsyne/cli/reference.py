@@ -26,12 +26,12 @@ A `TIME` is ISO 8601: `2026-03-14`, `2026-03-14T09:30` or `2026-03-14T09:30+01:0
 is in the person's time zone (`configure --timezone`), or in UTC until that is set. Until then, the
 current time carries this machine's offset.
 
-`add`, `import`, `pin`, `chat`, `worker`, `serve`, `keys create`, and a `configure` or `assistant` that
-changes something, make the store if it is new. The others refuse a folder that holds no store, so a typing
+`add`, `import`, `pin`, `chat`, `worker`, `serve`, `mcp`, `hook`, `keys create`, and a `configure` or `assistant`
+that changes something, make the store if it is new. The others refuse a folder that holds no store, so a typing
 mistake does not look like an empty memory. Those that only read a memory accept an empty folder and the default
 location.
 
-Only `ask`, `chat`, `end`, `serve` and `worker` call the LLM. The others work the same when it is down.
+Only `ask`, `chat`, `end`, `mcp`, `serve` and `worker` call the LLM. The others work the same when it is down.
 
 ## Environment
 
@@ -46,6 +46,7 @@ Only `ask`, `chat`, `end`, `serve` and `worker` call the LLM. The others work th
 | `LANGSYNE_LLM_CONTEXT` | Its context window, in tokens. |
 | `LANGSYNE_LLM_DAILY_CALLS`, `LANGSYNE_LLM_DAILY_TOKENS` | An account's caps for each day in UTC. |
 | `LANGSYNE_UPSTREAM`, `LANGSYNE_UPSTREAM_KEY` | The model server behind `serve`, and its API key. |
+| `LANGSYNE_API_KEY` | The key for a server that `--url` names. |
 | `NO_COLOR` | Switches colours off. |
 """
 

@@ -11,11 +11,14 @@ import numpy as np
 from langsyne.facts.claims import Claim
 from langsyne.facts.reading.local import LocalReader
 from langsyne.facts.results import Fact
+from langsyne.journal import assistants
 from langsyne.journal.following import Encode
+from langsyne.journal.memories import Scope
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import MESSAGE_TOKENS, PASSAGE_TOKENS, Vectors
 from langsyne.language.sentences import Span, overlap, sentences
 from langsyne.language.words import terms
+from langsyne.storage.database import Database
 
 _NEAR = 0.3  # the cosine from which a sentence is about a topic
 _MOST_SENTENCES = 200  # of one message; the rest are withheld unread
@@ -76,6 +79,9 @@ class Topics:
     def touch_evidence(self, text: str, facts: Iterable[Fact]) -> bool:
         return self.touch(text) or any(fact.attribute in self.attributes for fact in facts)
 
+    def veil(self, message: Message) -> Message:
+        return replace(message, text="[withheld]") if self.touch(message.text) else message
+
     def touch_claim(self, claim: Claim) -> bool:
         return claim.attribute in self.attributes
 
@@ -83,6 +89,11 @@ class Topics:
 @lru_cache(maxsize=256)
 def topics(names: tuple[str, ...]) -> Topics:
     return Topics(names)
+
+
+def withheld_from(database: Database, scope: Scope) -> Topics:
+    with database.read() as connection:
+        return topics(assistants.of(connection, scope).never_learn)
 
 
 class Screen:

@@ -59,7 +59,7 @@ class Session:
         return showing.as_data([_GUIDANCE[prompt.status], *lines])
 
     def _handover(self) -> str:
-        recent = self.memory.messages(last=_SEARCHED)
+        recent = self.memory.messages(last=_SEARCHED, screened=True)
         spoken = [each for each in recent if each.role in ("user", "assistant") and each.text and each.conversation]
         if not spoken or (latest := spoken[-1].conversation) == self.conversation:
             return ""

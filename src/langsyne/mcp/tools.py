@@ -71,7 +71,7 @@ def recall(
     (ask them which is right) or NoKnownSupport (memory does not say). Each item is dated, has an id, and is marked if
     it was replaced. The facts read from it follow, with ids for `correct` and `forget`."""
     options: dict[str, Any] = {"as_of": as_of, "since": since, "until": until, "app": app}
-    found = box.memory().recall(query, limit=_RECALLED, budget=_RECALL_TOKENS, **options)
+    found = box.memory().recall(query, limit=_RECALLED, budget=_RECALL_TOKENS, screened=True, **options)
     lines = [f"{found.status}: {found.reason}. {_GUIDANCE[found.status]}"]
     if found.degraded:
         lines.append("Only keywords were matched, so other words may find more.")
@@ -104,7 +104,7 @@ def history(
     if not 0 <= skip <= _MOST_SKIPPED:
         raise InvalidInput(f"skip must be between 0 and {_MOST_SKIPPED:,}; to go further back, give `until`")
     memory = box.memory()
-    found = memory.messages(conversation, app=app, since=since, until=until, last=skip + _PAGE + 1)
+    found = memory.messages(conversation, app=app, since=since, until=until, last=skip + _PAGE + 1, screened=True)
     if not (left := found[: max(len(found) - skip, 0)]):
         return "There are no such messages."
     lines = showing.latest(left[-_PAGE:], memory.facts(history=True), showing.CHARACTERS, _LONGEST_MESSAGE)

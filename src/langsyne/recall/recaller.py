@@ -21,6 +21,7 @@ from langsyne.recall.explaining import explain, seq_of
 from langsyne.recall.ranking import rank
 from langsyne.recall.request import Request
 from langsyne.recall.results import Explanation, Recall
+from langsyne.recall.screening import screened
 from langsyne.search.loading import IndexCache
 from langsyne.search.salience import Uses
 
@@ -41,13 +42,16 @@ class Recaller:
 
     def recall(self, scope: Scope, request: Request) -> Recall:
         own = self.answer(scope, request).recall
-        if scope.assistant == assistants.DEFAULT:
+        if scope.assistant == assistants.DEFAULT and not request.screened:
             return own
         with self._journal.database.read() as connection:
             assistant = assistants.of(connection, scope)
+        withheld = topics(assistant.never_learn)
+        if request.screened:
+            own = screened(own, withheld)
         if (lent := assistants.lent(assistant, scope)) is None:
             return own
-        return joined(own, self.answer(lent, request).recall, request, topics(assistant.never_learn))
+        return joined(own, self.answer(lent, request).recall, request, withheld)
 
     def answer(self, scope: Scope, request: Request) -> Workings:
         found = self._answer(scope, request)[0]

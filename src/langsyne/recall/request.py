@@ -18,6 +18,7 @@ class Request:
     limit: int = 10
     budget: int | None = None
     keywords_only: bool = False
+    screened: bool = False
     explain: str | None = None
     """The id of a message to rank however badly it matches."""
     without: Collection[str] = ()
@@ -40,6 +41,7 @@ class Request:
         speaker: object = None,
         where: object = None,
         keywords_only: object = False,
+        screened: object = False,
     ) -> Self:
         limits.enforce("limit", checks.count("limit", limit), limits.RECALL_ITEMS, "items")
         filters = Filters(
@@ -52,4 +54,5 @@ class Request:
         )
         question = checks.text("the query", query, limits.QUERY_CHARACTERS)
         asked_at, tokens = checks.optional_moment("now", now), checks.optional_count("budget", budget)
-        return cls(question, asked_at, filters, limit, tokens, checks.flag("keywords_only", keywords_only))
+        flags = checks.flag("keywords_only", keywords_only), checks.flag("screened", screened)
+        return cls(question, asked_at, filters, limit, tokens, *flags)

@@ -7,6 +7,7 @@ from typing import Any
 from langsyne import limits
 from langsyne.dialogue.facade import Dialogue
 from langsyne.errors import InvalidInput, NotAllowed
+from langsyne.facts.topics import withheld_from
 from langsyne.journal import census, checks
 from langsyne.journal.access import Key
 from langsyne.journal.forgetting import Selection
@@ -93,7 +94,10 @@ def _messages(call: Call) -> dict[str, Any]:
     selection = Selection.checked(None, *map(given.get, ("conversation", "app", "since", "until")))
     last, after = checks.optional_count("last", given.get("last")), paging.after(int)
     found = listing(call.runtime.journal, call.scope, selection, last=last, after=after, limit=paging.limit + 1)
-    return paging.page(found.messages, found.places.__getitem__)
+    shown = found.messages
+    if checks.flag("screened", given.get("screened", False)):
+        shown = list(map(withheld_from(call.runtime.database, call.scope).veil, shown))
+    return paging.page(shown, found.places.__getitem__)
 
 
 def _memories(call: Call) -> dict[str, Any]:
