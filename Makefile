@@ -14,7 +14,9 @@ help:
 demo: $(VENV)/.langsyne-base
 	@$(BIN)/python examples/demo.py
 
+# Compiled first, or under PYTHONDONTWRITEBYTECODE every process that a test starts compiles the package again.
 test: $(VENV)/.langsyne-dev
+	@$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest -n 2
 
 lint: $(VENV)/.langsyne-dev
