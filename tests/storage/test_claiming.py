@@ -62,6 +62,18 @@ def test_a_dead_workers_lease_frees_its_memory_and_cannot_be_revived(queue, ask,
     assert {job.kind: job.running for job in queue.due(true())} == {"work": False, "other": True}
 
 
+def test_a_job_that_keeps_killing_its_worker_backs_off(queue, ask, take, lapse, eventually):
+    ask(1)
+    for _ in range(3):
+        eventually(take)
+        lapse()
+    eventually(lambda: take() is None and queue.counts()["failing"] and queue.due(true())[0].failures == 3)
+    assert (take(), queue.due(true())[0].error) == (None, "its worker stopped without a word")
+    lapse()
+    queue.finish(take(), None, pause=0)
+    assert queue.due(true()) == []
+
+
 def test_racing_workers_run_every_job_once_and_never_two_of_a_memory(queue, ask):
     running, done = {memory_id: threading.Lock() for memory_id in (1, 2, 3)}, Counter()
 
@@ -94,7 +106,7 @@ def test_a_memory_that_is_being_written_to_holds_up_no_other(database, queue, as
     ask(1, 2)
     with database.write() as connection:
         queue.request(connection, 1, locked)
-        assert (take() or take()).key.memory_id == 2
+        assert take().key.memory_id == 2
 
 
 def test_accounts_take_turns(queue, ask, made):

@@ -48,7 +48,7 @@ def fact(memory, value):
 def test_the_next_read_on_another_node_is_that_of_a_node_with_no_caches(open_store, location):
     writer, reader = open_store(location), open_store(location)
     memory = writer.memory("dana")
-    writer.memory("dana", "coach").add("Good morning.")
+    writer.memory("dana", "coach").add("I love chess.")
     memory.add(SAID, conversation="earlier")
     changes = {
         "lend": lambda: writer.assistant("coach", reads_default=True),

@@ -21,12 +21,14 @@ from langsyne.storage.jobs import (
     JobKind,
     JobQueue,
     Lease,
+    back_off,
     of_kinds,
 )
 from langsyne.storage.schema import HELD, READY, jobs, to_micros
 
 _BLOCKED_SECONDS = 0.25
 _BUSY_SECONDS = 0.1
+_SUSPECT = 3  # failures, after which a job whose worker died backs off: it may be what kills them
 _AT_ONCE = 500  # rows
 
 _KEY = (jobs.c.memory_id, jobs.c.kind)
@@ -105,9 +107,14 @@ class Rota:
         asked = time.monotonic()
         with self._queue.database.write() as connection:
             parameters = {"served": line.account, "now": self._queue.database.time()}
-            if job := next(filter(None, (connection.execute(each, parameters).first() for each in line.next)), None):
+            passed: set[int] = set()  # a busy memory's job steps out of the line, and the next has its turn
+            while job := next(filter(None, (connection.execute(each, parameters).first() for each in line.next)), None):
+                if job.memory_id in passed or len(passed) >= _AT_ONCE:
+                    break
                 line.account = job.account
-                return _take(self._queue, connection, job.memory_id, line.kind, asked)
+                if lease := _take(self._queue, connection, job.memory_id, line.kind, asked):
+                    return lease
+                passed.add(job.memory_id)
         return None
 
     def _times(self) -> dict[str, float]:
@@ -150,7 +157,11 @@ def _take(queue: JobQueue, connection: Connection, memory_id: int, kind: JobKind
     if leased and time.monotonic() - asked > _BLOCKED_SECONDS:
         return None  # what kept us waiting, such as a long purge, kept the holder from reporting too
     for lapsed in leased:
-        change(lapsed.kind, lease=None)
-    lease = Lease(JobKey(memory_id, kind.name), secrets.token_hex(8), job.failures, job.bulk)
+        change(lapsed.kind, lease=None, failures=lapsed.failures + 1)
+    failures = job.failures + (job in leased)
+    if job in leased and failures >= _SUSPECT:
+        change(kind.name, state=HELD, held_until=now + back_off(failures), error="its worker stopped without a word")
+        return None
+    lease = Lease(JobKey(memory_id, kind.name), secrets.token_hex(8), failures, job.bulk)
     change(kind.name, state=HELD, held_until=now + LEASE_SECONDS, lease=lease.token, slow=kind.slow, asked_again=False)
     return lease

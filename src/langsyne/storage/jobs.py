@@ -149,8 +149,8 @@ class JobQueue:
             connection.execute(jobs.update().where(lease.condition).values(changes))
 
     def fail(self, lease: Lease, error: str) -> None:
-        back_off = min(2 ** (lease.failures + 1), _LONGEST_BACK_OFF_SECONDS)
-        self._change(lease, lease=None, failures=lease.failures + 1, error=error, **self._held(back_off))
+        failures = lease.failures + 1
+        self._change(lease, lease=None, failures=failures, error=error, **self._held(back_off(failures)))
 
     def renew(self, lease: Lease) -> None:
         self._change(lease, **self._held(LEASE_SECONDS))
@@ -198,6 +198,10 @@ class JobQueue:
     def _change(self, held: Lease, **changes: object) -> None:
         with self.database.write() as connection:
             connection.execute(jobs.update().where(held.condition).values(changes))
+
+
+def back_off(failures: int) -> int:
+    return min(1 << failures, _LONGEST_BACK_OFF_SECONDS)
 
 
 def of_memories(which: ColumnElement[bool]) -> ColumnElement[bool]:
