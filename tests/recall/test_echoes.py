@@ -12,10 +12,19 @@ def askings(questions, reply):
             yield f"2026-02-{day:02} assistant:: {reply}"
 
 
-@pytest.mark.parametrize("reply", [None, "I don't have any information about which car you drive."])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        None,
+        "I don't have any information about which car you drive.",
+        "Sorry, I can't find your car in my notes.",
+        "I'm not sure which car you drive.",
+        "You've never told me what car you drive.",
+    ],
+)
 def test_asking_again_and_again_does_not_make_an_answer(tell, memory, reply):
     tell(*KNOWN, *askings(["What car do I drive?", "what car do i drive", "Remind me, which car do I drive?"], reply))
-    memory.add("What car do I drive?", conversation="now")  # not yet encoded
+    memory.add(["What car do I drive?", "Never mind."], conversation="now")  # not yet encoded
     found = memory.recall("What car do I drive?")
     assert found.status == "NoKnownSupport"
     assert [item.text for item in found.nearest if "car" in item.text] == []
@@ -33,6 +42,7 @@ def test_old_replies_do_not_bury_a_change(tell, memory):
     ("said", "reply", "question", "first"),
     [
         ("How do I poach an egg?", "Simmer it for three minutes.", "How do I poach an egg?", "How do I poach an egg?"),
+        ("Do I need a visa?", "You don't have to get a visa.", "Do I need a visa?", "Do I need a visa?"),
         ("What car do I drive?", None, "When did I ask what car I drive?", "What car do I drive?"),
         ("What car do I drive?", None, "car drive", "What car do I drive?"),
         ("What wax suits my Volvo car?", None, "What car do I have?", "What wax suits my Volvo car?"),

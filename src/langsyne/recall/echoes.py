@@ -19,8 +19,9 @@ _FRAMING = frozenset(terms(FRAMING_WORDS))
 _OF_ASKING = frozenset(terms("ask question wonder"))
 _MOST_FRAMING = 4  # words in one message
 _DISCLAIMS = re.compile(
-    r"(?:n['’]t|\bnot|\bnever|\bcannot)(?: \w+)? (?:know|sure|recall|remember|told|mentioned|said|shared|have)\b"
-    r"|\bno (?:idea|information|record|memory|way)\b",
+    r"\bI(?:['’]m| \w+)? ?(?:n['’]t|not|cannot)(?: \w+)? (?:know|sure|recall|remember|have|find|see|tell)\b"
+    r"|\byou(?:['’]ve| \w+)? ?(?:n['’]t|not|never)(?: \w+)? (?:told|tell|mention(?:ed)?|said|shared?)\b"
+    r"|\bI have no (?:idea|information|record|memory|way)\b",
     re.IGNORECASE,
 )
 _OPENING = 160  # characters
@@ -47,7 +48,7 @@ def echoes(connection: Connection, memory: MemoryRow, index: Index, query: Query
     for row, reply in zip(rows.tolist(), following.tolist(), strict=True):
         if not (reads_as_a_question(text := message(row).text) and set(terms(text)) <= asked | _FRAMING):
             continue
-        if reply == NOBODY or reply in rows:
+        if reply == NOBODY or index.speaker[reply] == index.speaker[row]:
             found.append(row)
         elif index.by_machine[reply] and (bearing.slotted or _DISCLAIMS.search(message(reply).text[:_OPENING])):
             found += [row, reply]

@@ -1,6 +1,7 @@
 """The recall operation. The question is encoded first, then all is read from one snapshot."""
 
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 
@@ -41,23 +42,24 @@ class Recaller:
         return explain(found, request.explain or "", seq, request.limit)
 
     def recall(self, scope: Scope, request: Request) -> Recall:
-        own = self.answer(scope, request).recall
         if scope.assistant == assistants.DEFAULT and not request.screened:
-            return own
+            return self._recall(scope, request)
         with self._journal.database.read() as connection:
             assistant = assistants.of(connection, scope)
-        withheld = topics(assistant.never_learn)
-        if request.screened:
-            own = screened(own, withheld)
+        withheld, search = topics(assistant.never_learn), partial(self._recall, scope)
+        own = screened(search, request, withheld) if request.screened else search(request)
         if (lent := assistants.lent(assistant, scope)) is None:
             return own
-        return joined(own, self.answer(lent, request).recall, request, withheld)
+        return joined(own, screened(partial(self._recall, lent), request, withheld), request)
 
     def answer(self, scope: Scope, request: Request) -> Workings:
         found = self._answer(scope, request)[0]
         if found.ranking and found.recall.evidence:
             self._uses.note(found.ranking.memory, found.ranking.index, [pick.seq for pick in found.picks])
         return found
+
+    def _recall(self, scope: Scope, request: Request) -> Recall:
+        return self.answer(scope, request).recall
 
     @np.errstate(invalid="ignore")  # some BLAS builds raise this flag on small, finite products
     def _answer(self, scope: Scope, request: Request) -> tuple[Workings, int | None]:

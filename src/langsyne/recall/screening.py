@@ -1,19 +1,30 @@
 """Taking out of a recall the topics that an assistant must never learn."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from langsyne.facts.topics import Topics
 from langsyne.language.sentences import count_tokens
+from langsyne.recall.request import Request
 from langsyne.recall.results import Evidence, Recall, Status
 
+_TRIES = 3
 
-def screened(found: Recall, withheld: Topics) -> Recall:
+
+def screened(recall: Callable[[Request], Recall], request: Request, withheld: Topics) -> Recall:
+    """It is asked again without the messages withheld, so that the status is that of what is shown."""
+    for _ in range(_TRIES):
+        found = recall(request)
+        items = found.evidence or found.nearest
+        if not (barred := [item.message_id for item in items if withheld.touch_evidence(item.text, item.facts)]):
+            break
+        request = replace(request, without=[*request.without, *barred])
+    return _without(found, withheld)
+
+
+def _without(found: Recall, withheld: Topics) -> Recall:
     items = found.evidence or found.nearest
-    allowed = [
-        replace(item, context=[turn for turn in item.context if not withheld.touch(turn.text)])
-        for item in items
-        if not withheld.touch_evidence(item.text, item.facts)
-    ]
+    allowed = [_trimmed(item, withheld) for item in items if not withheld.touch_evidence(item.text, item.facts)]
     if allowed == items:
         return found
     found = replace(found, tokens=sum(map(cost, allowed)))
@@ -21,6 +32,17 @@ def screened(found: Recall, withheld: Topics) -> Recall:
         return replace(found, evidence=allowed)
     reason = "nothing that this assistant may use answers it"
     return replace(found, status=Status.NO_KNOWN_SUPPORT, confidence=0.0, reason=reason, evidence=[], nearest=allowed)
+
+
+def _trimmed(item: Evidence, withheld: Topics) -> Evidence:
+    """A fact quotes other messages too."""
+    facts = [
+        replace(fact, sources=sources)
+        for fact in item.facts
+        if (sources := [each for each in fact.sources if not withheld.touch(each.quote)])
+        and not withheld.touch(fact.text)
+    ]
+    return replace(item, facts=facts, context=[turn for turn in item.context if not withheld.touch(turn.text)])
 
 
 def cost(item: Evidence) -> int:
