@@ -124,7 +124,7 @@ class Memory:
         own = [job for job in due if job.person is not None]
         with self._runtime.database.read() as connection:
             total, unencoded = census.count_messages(connection, self._scope.condition)
-        return Progress(not (own or unencoded), total, unencoded, own)
+        return Progress(not (own or (unencoded and self._runtime.encoder)), total, unencoded, own)
 
     def messages(
         self,

@@ -26,6 +26,7 @@ def test_every_call_of_the_library_is_there(remote):
         assert isinstance(facade, local)
         calls = {name for name, member in vars(local).items() if inspect.isfunction(member) and name[0] != "_"}
         assert calls == set(dir(facade.aio))
+        assert all(hasattr(facade, name) for name, member in vars(local).items() if isinstance(member, property))
 
 
 def test_results_are_equal_to_the_local_ones(remote, store, memory, tell):
@@ -122,8 +123,9 @@ def test_a_relay_is_taken_up_by_its_receipt_and_a_damaged_one_is_refused(memory)
     memory.erase()
     assert memory.relay(history, receipt=receipt).add_reply("Lovely") is None
     assert memory.messages() == []
-    with pytest.raises(langsyne.InvalidInput, match="receipt"):
-        memory.relay(history, receipt=receipt[:-8])
+    for cut in (4, 8, 12):
+        with pytest.raises(langsyne.InvalidInput, match="receipt"):
+            memory.relay(history, receipt=receipt[:-cut])
 
 
 def test_a_reply_that_is_broken_off_ends_and_is_kept_so_far(open_store, location, llm_server, connected, eventually):

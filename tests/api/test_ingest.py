@@ -24,6 +24,12 @@ def test_a_question_alone_gets_dated_evidence_of_what_holds_now(api):
     assert api.get("memories").json()["items"] == [{"person": "me", "assistant": "default"}]
 
 
+def test_with_no_encoder_there_is_nothing_to_wait_for(open_store, location):
+    memory = open_store(location, encoder=False).memory("dana")
+    memory.add("I keep bees")
+    assert (memory.progress().learned, memory.progress().unencoded) == (True, 1)
+
+
 def test_it_is_durable_at_once_and_its_progress_can_be_followed(api, url, store):
     stored = api.post("ingest", json={"content": "I keep bees", "person": "Zoë & co/1"}).json()
     assert [message.id for message in store.memory("Zoë & co/1").messages()] == stored["ids"]

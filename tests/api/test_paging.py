@@ -6,7 +6,7 @@ import pytest
 @pytest.fixture
 def pages(api):
     def read(path, field, **asked):
-        cursor = {}
+        cursor = {"cursor": ""}
         while True:
             page = api.get(path, params=asked | cursor).json()
             yield [item[field] for item in page["items"]]

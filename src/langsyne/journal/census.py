@@ -15,7 +15,7 @@ from langsyne.storage.schema import memories, messages, progress, store_settings
 @dataclass(frozen=True, slots=True)
 class Progress:
     learned: bool
-    """Every message has been read, and no work on the memory is due."""
+    """Every message has been read, if there is an encoder, and no work on the memory is due."""
     messages: int
     unencoded: int
     """Messages that only keywords can find so far."""

@@ -63,7 +63,7 @@ def _request(operation: Operation, arguments: Mapping[str, Any]) -> dict[str, An
 
 
 def _posted(arguments: Mapping[str, Any], headers: dict[str, str]) -> dict[str, Any]:
-    body = _encoded(arguments)
+    body = _encoded_arguments(arguments)
     limits.enforce("the request", len(body), limits.REQUEST_BYTES, "bytes")
     return {"content": body, "headers": {"content-type": "application/json", **headers}}
 
@@ -78,7 +78,7 @@ def _checked_messages(arguments: Mapping[str, Any]) -> dict[str, Any]:
 def _query(operation: Operation, arguments: Mapping[str, Any]) -> dict[str, str]:
     """A query holds only text, so the server could not tell the number 7 from the name "7"."""
     known, query = signatures.parameters(operation.method), {}
-    for name, value in json.loads(_encoded(arguments)).items():
+    for name, value in json.loads(_encoded_arguments(arguments)).items():
         if value is None:
             continue
         if not isinstance(value, str) and name in known and set(known[name].kinds) <= {str, type(None)}:
@@ -104,10 +104,14 @@ def _as_lines(records: Any) -> Iterator[bytes]:
     yield bytes(chunk)
 
 
-def _encoded(value: object) -> bytes:
+def _encoded_arguments(arguments: Mapping[str, Any]) -> bytes:
+    return b"{%b}" % b",".join(b"%b:%b" % (_encoded(name), _encoded(value, name)) for name, value in arguments.items())
+
+
+def _encoded(value: object, name: str = "a record") -> bytes:
     try:
         return values.encoded(value)
     except RecursionError:
-        raise LimitExceeded(f"an argument is nested too deeply; the limit is {limits.NESTING} levels") from None
+        raise LimitExceeded(f"{name} is nested too deeply; the limit is {limits.NESTING} levels") from None
     except (TypeError, ValueError) as error:
-        raise InvalidInput(f"an argument cannot be sent as JSON: {error}") from None
+        raise InvalidInput(f"{name} cannot be sent as JSON: {error}") from None

@@ -88,8 +88,9 @@ class RemoteStore(_Remote, Store):
             raise
         self.account = self.key.account
 
-    def __repr__(self) -> str:
-        return f"<Store {self._transport.url!r}, account {self.account!r}>"
+    @property
+    def location(self) -> str:
+        return self._transport.url
 
     def memory(self, person: str, assistant: str = "default") -> Memory:
         return RemoteMemory(self._transport, Scope(self.account, person, assistant))
@@ -100,7 +101,7 @@ class RemoteStore(_Remote, Store):
 
     def status(self) -> StoreStatus:
         status: StoreStatus = values.decoded(StoreStatus, self._call(Store.status))
-        return replace(status, location=self._transport.url)
+        return replace(status, location=self.location)
 
     def close(self) -> None:
         self._transport.close()

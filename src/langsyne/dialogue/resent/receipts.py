@@ -21,10 +21,11 @@ def read(receipt: object, length: int) -> Synced:
     """`length` is how many messages the history has."""
     text = checks.text("the receipt", receipt, limits.REQUEST_BYTES)
     with suppress(ValueError, TypeError, RecursionError, zlib.error):
-        data = zlib.decompressobj().decompress(base64.urlsafe_b64decode(text), limits.REQUEST_BYTES)
+        stream = zlib.decompressobj()
+        data = stream.decompress(base64.urlsafe_b64decode(text), limits.REQUEST_BYTES)
         conversation, stored, leaving = json.loads(data)
         by_place = {place: _known(fields) for place, fields in stored}
-        if all(place in range(length) for place in by_place):
+        if stream.eof and all(place in range(length) for place in by_place):
             return Synced(checks.name("conversation", conversation), by_place, [_known(each) for each in leaving])
     raise InvalidInput("the receipt is damaged, or is another history's")
 

@@ -30,7 +30,7 @@ class Paging:
     def checked(cls, arguments: Mapping[str, Any]) -> Self:
         limit = checks.count("limit", arguments.get("limit", _USUAL_ITEMS))
         limits.enforce("limit", limit, limits.PAGE_ITEMS, "items")
-        return cls(limit, arguments.get("cursor"))
+        return cls(limit, arguments.get("cursor") or None)
 
     def after(self, kind: type) -> Any:
         """The place that the cursor names: a pair of that kind."""

@@ -127,7 +127,7 @@ def _reply(call: Call) -> Any:
 def _erase(call: Call) -> dict[str, int]:
     """A name that a client failed to fill in must not cost `me` everything."""
     if call.arguments.get("person") is None and call.key.person is None:
-        raise InvalidInput("say whose memory to erase, as `person`")
+        raise InvalidInput("say whose memory to erase: person must be text")
     return {"erased": call.in_library()}
 
 
