@@ -120,7 +120,8 @@ class Run:
 
     def check(self) -> None:
         say("Checking every memory")
-        self.clients.faults += [f"stuck: {node.name} has died" for node in self.cluster.nodes if not node.is_running]
+        dead = [node for node in self.cluster.nodes if not node.is_running]
+        self.clients.faults += [f"stuck: {node.name} has died: {node.log.read_text()[-300:]}" for node in dead]
         self.clients.timed(self.people, self.crowd, self._check)
         [(stored,)] = self.cluster.query("SELECT count(*) FROM messages")
         if stored > sum(len(person.said) for person in self.people):

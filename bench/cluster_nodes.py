@@ -30,7 +30,7 @@ class Node:
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
-        with self.log.open("ab") as log:
+        with self.log.open("wb") as log:
             self._process = subprocess.Popen(self._command, stdout=log, stderr=log, **self._options)
 
     def wait_until_ready(self) -> None:
@@ -119,12 +119,16 @@ def running(servers: int, workers: int) -> Iterator[Cluster]:
             options = "--port", port, "--rate", 0, "--no-worker"
             return langsyne(f"Server {number}", lambda: _is_ready(port), "serve", *options)
 
+        def worker(number: int) -> Node:
+            name = f"Worker {number}"
+            return langsyne(name, lambda: "Working on" in (folder / f"{name}.log").read_text(), "worker")
+
         cluster = Cluster(
             url,
             ports,
             postgres,
             [server(number, port) for number, port in enumerate(ports, 1)],
-            [langsyne(f"Worker {number + 1}", lambda: True, "worker") for number in range(workers)],
+            [worker(number + 1) for number in range(workers)],
         )
         for together in ([postgres], [*cluster.servers, *cluster.workers]):
             for node in together:
