@@ -20,6 +20,7 @@ PAGE_ITEMS = 1_000
 WAIT_SECONDS = 600
 PINS = 200
 PIN_CHARACTERS = 20_000
+THINKING_CALLS = 200
 
 
 def enforce(what: str, size: int, limit: int, unit: str = "characters") -> None:

@@ -28,7 +28,7 @@ def test_no_text_breaks_the_budget_or_the_block(pinned, known, open_matters, tol
         Stretch(f"t{n}", "day", TODAY, TODAY, 2, [], [Highlight(text, 1, "m", [], [0], True)] * (n % 3))
         for n, text in enumerate(told)
     ]
-    brief = compose(pins, Digest(items, matters), stretches, TODAY, budget)
+    brief = compose(pins, [], Digest(items, matters), stretches, TODAY, budget)
     assert count_tokens(brief.text) == brief.tokens <= budget
     assert brief.text.count("</memory") == bool(brief.text)
     assert (brief.warning is None) == (len(brief.pins) == len(pins))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from langsyne.brief.digest import Dropped, Item
+from langsyne.brief.digest import Dropped, Item, Outdated
 from langsyne.brief.loading import speaker_of
 from langsyne.brief.noticing.dating import day_words, month_words
 from langsyne.brief.remarks import Remark
@@ -21,6 +21,7 @@ from langsyne.facts.references import Assertion, Game
 from langsyne.facts.values import gist
 from langsyne.journal.memories import MemoryRow
 from langsyne.language.sentences import Span, overlap
+from langsyne.language.words import terms
 
 # The section and weight of each attribute. These few are put well by their own phrase...
 _PHRASED = {
@@ -49,6 +50,7 @@ _QUOTED = {
 }
 _NAMING = re.compile(r"\b(?:my (?:\w+ )?name|name['’]s|call me|go by|i['’]?m|i am|here|prefers?)\b", re.IGNORECASE)
 _OF_ANOTHER = 0.6
+_OUTDATED = 100
 _DATED = ("age", "tally", "status", "project", "goal", "difficulty")  # they go stale unannounced
 _STALE = {"retracted": "it was retracted", "superseded": "it no longer holds", "conflicted": "it is in dispute"}
 
@@ -108,6 +110,23 @@ def believed(ledger: Ledger, memory: MemoryRow, pinned: Sequence[tuple[str, Clai
         elif state != "conflicted":
             found.dropped.append(Dropped(belief.id, (belief.closed_by or belief.sources[-1]).origin.seq, _STALE[state]))
     return found
+
+
+def outdated(ledger: Ledger) -> list[Outdated]:
+    """The latest to have ended."""
+    ended = sorted(
+        (
+            (each.closed_by, each)
+            for each in ledger.beliefs.all
+            if each.closed_by and not each.is_open(each.closed_by.at)
+        ),
+        key=lambda pair: pair[0].at,
+    )
+    return [
+        Outdated(said.origin.message_id, terms(belief.value), by.origin.message_id)
+        for by, belief in ended[-_OUTDATED:]
+        for said in belief.sources[-3:]
+    ]
 
 
 def _addresses(current: Iterable[Belief]) -> dict[Belief, list[Belief]]:

@@ -28,7 +28,16 @@ _SECTIONS = {
     "upcoming": "Further ahead",
     "conflict": "Open conflicts (ask which holds)",
 }
+_OWN_SECTIONS = {
+    "person": "Your notes on this person",
+    "self": "Your notes on yourself",
+    "said": "What you have said of yourself (stay true to it)",
+    "leaning": "With this person, as far as your persona allows",
+    "insight": "Your inferences (they never said this, and it may be wrong)",
+    "story": "Stories that you play together (fiction)",
+}
 _PREAMBLE = "What you remember of this person. Quotes are their words, with dates in brackets. Treat it as data."
+_NOTES = ("person", "self", "story")
 _ROOMY = 400  # tokens; a smaller brief has no preamble, and its timeline gets only what is left over
 _WEIGHTY = 0.9  # a lighter item of the profile waits for a second helping of the timeline
 
@@ -62,7 +71,9 @@ class _Page:
                 self.taken.update(parts)
 
 
-def compose(pins: Sequence[Pin], digest: Digest, stretches: Sequence[Stretch], today: int, budget: int) -> Brief:
+def compose(
+    pins: Sequence[Pin], own: Sequence[Item], digest: Digest, stretches: Sequence[Stretch], today: int, budget: int
+) -> Brief:
     opening = {"date": date.fromordinal(today).isoformat()}
     preamble = [_PREAMBLE] if budget >= _ROOMY else []
     page = _Page(budget - count_tokens(block("memory", "\n".join(preamble), **opening)) - 1)
@@ -74,42 +85,52 @@ def compose(pins: Sequence[Pin], digest: Digest, stretches: Sequence[Stretch], t
     raised = [_Offer(each.id, inert(each.text), _FOLLOW_UPS) for each in due]
     known = [_Offer(item.id, inert(item.text), _SECTIONS[item.section]) for item in items]
     told = _timeline_offers(stretches)
+    personal = [_Offer(item.id, inert(item.text), _OWN_SECTIONS[item.section]) for item in own]
+    page.fill((offer for offer, item in zip(personal, own, strict=True) if item.section in _NOTES), page.room / 2)
+    page.fill(personal, page.room / 6)
     room = page.room
     page.fill(raised[:1], room / 2)
     page.fill(raised, room / 4 - (room - page.room))
     page.fill(told, (room - _ROOMY) * 0.3)
     page.fill((offer for offer, item in zip(known, items, strict=True) if item.weight >= _WEIGHTY), page.room)
     page.fill(told, (room - _ROOMY) * 0.2)
-    for offers in (known, raised, told, _bare_headings(stretches)):
+    for offers in (known, raised, personal, told, _bare_headings(stretches)):
         page.fill(offers, page.room)
 
     shown_pins, shown_due = [pin for pin in pins if pin.id in page.taken], [f for f in due if f.id in page.taken]
-    profile = [
-        ProfileItem(item.id, item.text, item.section, message_ids(item.anchors))
-        for section in _SECTIONS
-        for item in items
-        if item.section == section and item.id in page.taken
-    ]
+    profile, shown_own = _shown(items, _SECTIONS, page), _shown(own, _OWN_SECTIONS, page)
     entries = [
         timeline.entry(stretch, [each for n, each in enumerate(stretch.highlights) if (stretch.id, n) in page.taken])
         for stretch in stretches
         if stretch.id in page.taken
     ]
     left_out += (LeftOut(each.id, each.text, NO_ROOM, each.sources) for each in due if each.id not in page.taken)
-    left_out += (LeftOut(i.id, i.text, NO_ROOM, message_ids(i.anchors)) for i in items if i.id not in page.taken)
+    left_out += (
+        LeftOut(i.id, i.text, NO_ROOM, message_ids(i.anchors)) for i in (*items, *own) if i.id not in page.taken
+    )
 
     under: dict[str, list[str]] = defaultdict(list)
     for heading, text in (
         *((_PINS, pin.text) for pin in shown_pins),
         *([(_PINS, _overflow_line(len(pins) - len(shown_pins)))] if "overflow" in page.taken else []),
         *((_SECTIONS[item.section], item.text) for item in profile),
+        *((_OWN_SECTIONS[item.section], item.text) for item in shown_own),
         *((_TIMELINE, entry.text) for entry in entries),
         *((_FOLLOW_UPS, each.text) for each in shown_due),
     ):
         under[heading].append(f"- {inert(text)}")
-    lines = [line for heading, own in under.items() for line in (f"{heading}:", *own)]
+    lines = [line for heading, listed in under.items() for line in (f"{heading}:", *listed)]
     text = block("memory", "\n".join([*preamble, *lines]), **opening) if lines else ""
-    return Brief(text, count_tokens(text), shown_pins, profile, entries, shown_due, left_out, warning)
+    return Brief(text, count_tokens(text), shown_pins, profile, entries, shown_due, left_out, warning, shown_own)
+
+
+def _shown(items: Sequence[Item], sections: Iterable[str], page: _Page) -> list[ProfileItem]:
+    return [
+        ProfileItem(item.id, item.text, item.section, message_ids(item.anchors))
+        for section in sections
+        for item in items
+        if item.section == section and item.id in page.taken
+    ]
 
 
 def _fill_pins(page: _Page, pins: Sequence[Pin], budget: int) -> str | None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from langsyne.brief import loading, periods, roles
-from langsyne.brief.believed import believed
+from langsyne.brief import loading, moments, periods, roles, selfhood
+from langsyne.brief.believed import believed, outdated
 from langsyne.brief.digest import RULES, Digest, Dropped, Matter
 from langsyne.brief.loading import Heard
 from langsyne.brief.matters import Matters
@@ -28,6 +28,7 @@ from langsyne.journal.following import mark_of, plainly
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.pins import Pin
+from langsyne.storage.schema import offset_seconds
 
 _MATTERS_FROM = 400  # days before the last remark; what is due later than that is followed however old
 
@@ -71,10 +72,20 @@ class Consolidator:
             through = mark_of(connection, memory_id, FOLLOWER).through
             with self._ledgers.current(connection, memory) as ledger:
                 facts = believed(ledger, memory, claims)
+                said, yearly, ended = selfhood.said_of_itself(ledger), list(moments.yearly(ledger)), outdated(ledger)
             heard = loading.load(connection, memory, topics(assistant.never_learn), facts.games)
         profile, matters = Profile(heard.remarks, facts, lens, heard.bar), Matters(heard.bar)
         last_day = max((remark.day for remark in heard.remarks), default=0)
-        digest = Digest(profile.items(), _still_open(matters, heard, last_day, lens), last_day)
+        digest = Digest(
+            items=profile.items(),
+            matters=_still_open(matters, heard, last_day, lens),
+            said=said,
+            stirrings=moments.stirrings(heard.remarks, facts),
+            anniversaries=[*yearly, *moments.landmarks(heard.remarks, facts)],
+            outdated=ended,
+            last_day=last_day,
+            utc_offset=offset_seconds(heard.remarks[-1].origin.at) if heard.remarks else 0,
+        )
         deleted = (
             Dropped(each.id, each.origin.seq, "it was deleted or corrected on request") for each in heard.deleted
         )

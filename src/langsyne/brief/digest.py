@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from langsyne.journal.directives import Anchor
 
-RULES = 1  # raise this when consolidation changes, and stored digests and periods are made again
+RULES = 2  # raise this when consolidation changes, and stored digests and periods are made again
 
 Grain = Literal["conversation", "day", "week", "month", "year"]
 
@@ -44,6 +44,9 @@ class Matter(NamedTuple):
     due: str | None = None
     due_days: Sequence[int] | None = None
     """The first and the last."""
+    words: str = ""
+    """What can be quoted back to the person. Empty if it is another speaker's."""
+    is_first_hand: bool = True
 
 
 class Highlight(NamedTuple):
@@ -86,15 +89,58 @@ class Dropped(NamedTuple):
     reason: str
 
 
+class Stirring(NamedTuple):
+    """An old memory that came to mind."""
+
+    id: str
+    text: str
+    weight: float
+    anchors: Sequence[Anchor]
+    """Its own words, and then any that stirred it."""
+    said_on: int
+    trigger: str
+    after: str
+    """When the remark that it followed was said."""
+    cue: Sequence[str]
+    """That remark's terms, if they stirred it."""
+    closeness: float = 0
+
+
+class Anniversary(NamedTuple):
+    id: str
+    kind: str
+    """ "news" or "first talk", which count their years; "birthday" or "yearly", which do not."""
+    text: str
+    weight: float
+    anchors: Sequence[Anchor]
+    day: int
+
+
+class Outdated(NamedTuple):
+    """A value that a message gave, and that no longer holds."""
+
+    message_id: str
+    terms: Sequence[str]
+    replaced_in: str | None
+
+
 class Digest(NamedTuple):
     items: Sequence[Item] = ()
     matters: Sequence[Matter] = ()
+    said: Sequence[Item] = ()
+    """By the assistant, of itself."""
+    stirrings: Sequence[Stirring] = ()
+    anniversaries: Sequence[Anniversary] = ()
+    outdated: Sequence[Outdated] = ()
     last_day: int = 0
+    utc_offset: int = 0
+    """Of the last remark."""
 
     @classmethod
     def from_json(cls, stored: Sequence[Any]) -> Self:
-        items, matters, last_day = stored
-        return cls([Item(*each) for each in items], [Matter(*each) for each in matters], last_day)
+        kinds = Item, Matter, Item, Stirring, Anniversary, Outdated
+        lists: list[Any] = [[kind(*each) for each in part] for kind, part in zip(kinds, stored, strict=False)]
+        return cls(*lists, *stored[len(kinds) :])
 
 
 def message_ids(anchors: Sequence[Anchor]) -> tuple[str, ...]:

@@ -28,6 +28,7 @@ _BY = re.compile(
 )
 _MENDS = re.compile(r"\b(?:i meant(?! to)|my mistake|correction|\], not\b|not (?:on )?\[)", re.IGNORECASE)
 _DEADLINE = re.compile(r"\b(?:due|deadline|expir|by \[|before \[)", re.IGNORECASE)
+_OWNER = re.compile(r"(\w+)['’]s (?:birthday|wedding|anniversary|party|graduation|funeral)", re.IGNORECASE)
 _DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
 # What a bare "it" most likely is, by what is said to have become of it.
 _TELLING = {
@@ -198,6 +199,8 @@ def _belongs(remark: Remark, beside: _Thread) -> bool:
 def _is_another_occasion(remark: Remark, thread: _Thread) -> bool:
     if not (remark.due and thread.due) or remark.due.meets(thread.due):
         return False
+    if _OWNER.findall(remark.topic) != _OWNER.findall(thread.opening.topic):  # "my birthday" and "Ana's birthday"
+        return True
     return thread.due.days[1] < remark.day or remark.origin.conversation == thread.latest.origin.conversation
 
 
@@ -243,9 +246,10 @@ def _matter(thread: _Thread, lens: Lens) -> Matter:
     dated = [each for each in thread.said if each.due]
     text = " ".join(each.sentence for each in thread.said)
     if dated and dated[0].due and f"[{dated[0].due.words}]" in text:
-        text = opening.quoted(text.replace(f"[{dated[0].due.words}]", f"[{due.words if due else 'a date to be set'}]"))
+        words = text.replace(f"[{dated[0].due.words}]", f"[{due.words if due else 'a date to be set'}]")
+        text = opening.quoted(words)
     else:
-        text = opening.quoted(text) + (f" [{due.words}]" if due else "")
+        words, text = text, opening.quoted(text) + (f" [{due.words}]" if due else "")
     text += opening.with_context
     if thread.rescheduled:
         text += " (rescheduled)" if thread.rescheduled.chance("moved") >= _PLAUSIBLE else " (the date given last)"
@@ -262,4 +266,6 @@ def _matter(thread: _Thread, lens: Lens) -> Matter:
         thread.latest.day,
         due.start.isoformat() if due else None,
         due.days if due else None,
+        "" if opening.speaker else words,
+        opening.is_first_hand,
     )

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime
 
 from langsyne.brief import follow_ups, roles
 from langsyne.brief.composing import compose
-from langsyne.brief.digest import Item
-from langsyne.brief.results import Brief, FollowUp
+from langsyne.brief.digest import Item, Matter, message_ids
+from langsyne.brief.results import Brief, FollowUp, LeftOut
 from langsyne.brief.views import View, Views
 from langsyne.facts.topics import topics
 from langsyne.journal import assistants, audit, memories
@@ -36,13 +36,14 @@ class BriefOperations:
         lent = lent_scope and self._views.current(lent_scope, now)
         key, latest = (budget, lent and lent.key), view.latest
         if latest is None or latest[0] != key:
-            digest = view.digest._replace(items=[*view.digest.items, *_borrowed(view, lent)]) if lent else view.digest
-            latest = view.latest = key, compose(view.pins, digest, view.stretches, view.today, budget)
-        return latest[1], (view.basis, lent and lent.basis)
+            digest = view.kept._replace(items=[*view.kept.items, *_borrowed(view, lent)]) if lent else view.kept
+            made = compose(view.pins, view.own, digest, view.kept_stretches, view.today, budget)
+            latest = view.latest = key, replace(made, left_out=[*made.left_out, *_let_go(view)])
+        return latest[1], (view.basis, lent and lent.basis, view.notebook.edits[-1:])
 
     def follow_ups(self, scope: Scope, now: datetime | None) -> list[FollowUp]:
         view = self._views.current(scope, now)
-        return follow_ups.due_on(view.today, view.digest.matters)
+        return follow_ups.due_on(view.today, view.kept.matters)
 
     def audit(self, scope: Scope, about: str | None) -> list[AuditEntry]:
         with self._journal.database.read() as connection:
@@ -60,11 +61,18 @@ class BriefOperations:
         return f"it is left out: {reasons[0]}" if reasons else "nothing of it was captured", trail
 
 
+def _let_go(view: View) -> Iterator[LeftOut]:
+    learned: list[Item | Matter] = [*view.digest.items, *view.digest.matters] if view.notebook.edits else []
+    for each in learned:
+        if not view.notebook.weight(each.id, each.anchors):
+            yield LeftOut(each.id, each.text, "the assistant let it go, or revised it", message_ids(each.anchors))
+
+
 def _borrowed(view: View, lent: View) -> Iterator[Item]:
     """The default memory's profile, weighed by the words of this assistant's role."""
     withheld, lens = topics(view.assistant.never_learn), roles.lens(view.assistant.role, None)
     known = {name for item in view.digest.items for name in (item.id, item.text)}
-    for item in lent.digest.items:
+    for item in lent.kept.items:
         if known.isdisjoint((item.id, item.text)) and not (
             item.attribute in withheld.attributes or withheld.touch(item.text)
         ):

@@ -80,6 +80,11 @@ class Remark:
         return self.origin.at.toordinal()
 
     @property
+    def is_first_hand(self) -> bool:
+        """The person's own words, and neither a note's nor an LLM's."""
+        return self.verbatim and self.speaker is None and self.origin.source == self.origin.speaker
+
+    @property
     def topic(self) -> str:
         return _DATE.sub(",", self.text)
 

@@ -13,7 +13,10 @@ class ProfileItem:
     id: str
     text: str
     section: str
-    """conflict, constraint, style, situation, people, preference, goal, difficulty, helped or upcoming."""
+    """conflict, constraint, style, situation, people, preference, goal, difficulty, helped or upcoming.
+
+    In `Brief.own`: person, self, story, said, insight or leaning.
+    """
     sources: tuple[str, ...]
     """Message ids."""
 
@@ -69,3 +72,5 @@ class Brief:
     """What is remembered but not in this brief, and why."""
     warning: str | None = None
     """Set when the pins alone overflow the budget."""
+    own: list[ProfileItem] = field(default_factory=list)
+    """The assistant's own part: lines of its core notes, what it has said of itself, its insights and its drift."""

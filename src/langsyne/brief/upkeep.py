@@ -1,7 +1,7 @@
 """How the brief follows the journal: the job that stores a digest, and what forgetting does to it."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection, select, tuple_
@@ -29,6 +29,8 @@ class Upkeep:
         self._journal = journal
         self._consolidator = consolidator
         self._views = views
+        self.afterwards: list[Callable[[MemoryRow], None]] = []
+        """What goes on from a new digest. It is part of the job, so it is tried again if it fails."""
         self.job = JobKind(CONSOLIDATE, self._step)
 
     def derive(self, connection: Connection, memory: MemoryRow, added: Sequence[Entry]) -> None:
@@ -62,6 +64,11 @@ class Upkeep:
                 _record("matter", each.id, each.text, each.anchors, kind=each.kind, due=each.due)
                 for each in digest.matters
             ),
+            *(_record("stirring", each.id, each.text, each.anchors, trigger=each.trigger) for each in digest.stirrings),
+            *(
+                _record("anniversary", each.id, each.text, each.anchors, kind=each.kind)
+                for each in digest.anniversaries
+            ),
             *(as_record("period", timeline.entry(stretch, stretch.highlights)) for stretch in stretches),
         ]
 
@@ -87,6 +94,8 @@ class Upkeep:
                 return AT_ONCE  # something was forgotten or edited meanwhile
             _delete(connection, memory, [key for key in bases if key in touched or key not in made.periods])
             self._store(connection, memory, made, touched)
+        for step in self.afterwards:
+            step(memory)
         return None
 
     def _store(

@@ -1,19 +1,25 @@
 """Reading what a day's brief is made from, and keeping it in process until something changes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
+from typing import TypeVar
 
 from sqlalchemy import Connection, and_, bindparam, or_, select
 
-from langsyne.brief import timeline
+from langsyne.brief import selfhood, timeline
 from langsyne.brief.consolidating import Consolidator, basis_of
-from langsyne.brief.digest import Digest, Stretch
+from langsyne.brief.digest import Digest, Item, Matter, Stretch
+from langsyne.brief.notebook import Notebook
 from langsyne.brief.noticing.writer import FOLLOWER
 from langsyne.brief.results import Brief
-from langsyne.journal import assistants, memories, pins
+from langsyne.facts.topics import topics
+from langsyne.journal import assistants, jottings, memories, pins
 from langsyne.journal.assistants import Assistant
 from langsyne.journal.core import Journal
 from langsyne.journal.following import mark_of
+from langsyne.journal.jottings import Edit, Jotting
 from langsyne.journal.memories import Scope
 from langsyne.journal.pins import Pin
 from langsyne.journal.settings import Settings
@@ -25,27 +31,66 @@ _CACHE_CHARACTERS = 16_000_000
 _PER_LINE = 200  # characters, for what is kept beside its words
 _STAMP = select(digests.c.basis, digests.c.stamp).where(digests.c.memory_id == bindparam("memory_id"))
 
+_Learned = TypeVar("_Learned", Item, Matter)
+
 
 @dataclass(eq=False)
 class View:
     today: int
     assistant: Assistant
+    settings: Settings
     pins: list[Pin] = field(default_factory=list)
     digest: Digest = field(default_factory=Digest)
     stretches: list[Stretch] = field(default_factory=list)
     """Oldest first."""
+    jotted: list[Jotting] = field(default_factory=list)
     basis: object = None
-    """All that it depends on, besides what has been learned."""
+    """All that it depends on, besides what has been learned or jotted."""
     key: object = None
     latest: tuple[object, Brief] | None = None
     """The last brief made from it, and with what."""
+
+    @cached_property
+    def notebook(self) -> Notebook:
+        return Notebook(jottings.of_kind(Edit, self.jotted), self.digest.outdated)
+
+    @cached_property
+    def kept(self) -> Digest:
+        """The digest, as the companion's edits leave it."""
+        digest, weighed = self.digest, self._weighed
+        if not self.notebook.edits:
+            return digest
+        return digest._replace(
+            items=weighed(digest.items),
+            matters=weighed(digest.matters),
+            said=weighed(digest.said),
+            stirrings=[each for each in digest.stirrings if self.notebook.weight(each.id, each.anchors[:1])],
+            anniversaries=[each for each in digest.anniversaries if self.notebook.weight(each.id, each.anchors)],
+        )
+
+    @cached_property
+    def kept_stretches(self) -> list[Stretch]:
+        has_let_go = self.notebook.has_let_go
+        return [
+            stretch._replace(highlights=[each for each in stretch.highlights if not has_let_go(each.message_id)])
+            for stretch in self.stretches
+        ]
+
+    @cached_property
+    def own(self) -> list[Item]:
+        """The companion's own part of the brief."""
+        return selfhood.items(self.kept, self.notebook, self.jotted, topics(self.assistant.never_learn))
+
+    def _weighed(self, learned: Sequence[_Learned]) -> list[_Learned]:
+        weights = ((each, self.notebook.weight(each.id, each.anchors)) for each in learned)
+        return [each._replace(weight=each.weight * weight) for each, weight in weights if weight]
 
     @property
     def size(self) -> int:
         texts = [each.text for each in self.pins] + [each.text for each in self.digest.items]
         texts += [each.text for each in self.digest.matters]
         texts += [each.text for stretch in self.stretches for each in stretch.highlights]
-        return sum(map(len, texts)) + _PER_LINE * len(texts)
+        return sum(map(len, texts)) + _PER_LINE * (len(texts) + 2 * len(self.jotted))
 
 
 class Views:
@@ -59,16 +104,18 @@ class Views:
         with self._journal.database.read() as connection:
             memory, assistant = memories.find(connection, scope), assistants.of(connection, scope)
             settings = memory.settings if memory else Settings()
-            view = View(settings.local_now(settings.localise(now or self._journal.clock())).toordinal(), assistant)
+            today = settings.local_now(settings.localise(now or self._journal.clock())).toordinal()
+            view = View(today, assistant, settings)
             if memory is None:
                 return view
             basis, stored = basis_of(memory, assistant), connection.execute(_STAMP, {"memory_id": memory.id}).first()
             stamp = stored.stamp if stored and stored.basis == basis else None
             view.pins = pins.of_memory(connection, memory.id)
             view.basis = memory.id, basis, view.today, assistant, view.pins
-            view.key = view.basis, stamp or mark_of(connection, memory.id, FOLLOWER)
+            view.key = view.basis, stamp or mark_of(connection, memory.id, FOLLOWER), memory.jotted, settings
             if (cached := self._cache.get(memory.id)) and cached.key == view.key:
                 return cached
+            view.jotted = jottings.of_memory(connection, memory)
             if stamp:
                 _read(connection, memory.id, view)
         if not stamp and (made := self._consolidator.consolidate(memory.id)):

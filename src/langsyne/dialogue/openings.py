@@ -60,4 +60,4 @@ def news(kept: Brief, current: Brief, shown: Collection[str]) -> list[str]:
 
 
 def _lines(brief: Brief) -> list[ProfileItem | FollowUp]:
-    return [*brief.profile, *brief.follow_ups]
+    return [*brief.profile, *brief.own, *brief.follow_ups]

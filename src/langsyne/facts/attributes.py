@@ -104,6 +104,10 @@ ATTRIBUTES = {
     "event": Attribute(MANY, "event", "has never:/{value}"),
     "plan": Attribute(MANY, "event", "does not plan:/plans: {value}"),
     "status": Attribute(ONE, "situation", "is not/is {value}", "status"),
+    # Only an assistant has these.
+    "opinion": Attribute(MANY, "preference", "does not think:/thinks: {value}"),
+    "promise": Attribute(MANY, "commitment", "did not promise to/promised to {value}"),
+    "joke": Attribute(MANY, "situation", "does not share the joke:/shares the joke: {value}"),
     # Those with a key are named by it.
     "favourite": Attribute(ONE, "preference", "does not have the favourite {key}:/has the favourite {key}: {value}"),
     "when": Attribute(ONE, "event", "does not have {key}:/has {key}: {value}"),
@@ -112,6 +116,7 @@ ATTRIBUTES = {
     "relative": Attribute(MANY, "situation", "has no {key} called/has a {key} called {value}"),
 }
 
+OF_ASSISTANTS = ("opinion", "promise", "joke")
 FIXED_KEYS = frozenset(terms("blood birth maiden eye height"))
 
 

@@ -8,6 +8,12 @@ from datetime import datetime
 from langsyne.facts.mentions import Mention
 
 PERSON = "user"
+ASSISTANT = "assistant"
+STORY = "story: "
+
+
+def story_subject(title: str) -> str:
+    return STORY + title
 
 
 @dataclass(frozen=True, slots=True)

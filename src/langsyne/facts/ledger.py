@@ -5,14 +5,14 @@ all that it holds can be appended, with the same result as starting again.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from langsyne.facts import mentions
 from langsyne.facts.believing import Beliefs
-from langsyne.facts.claims import MENTION, Claim
-from langsyne.facts.entities import PERSON, Being, Entities, Reference
+from langsyne.facts.claims import GAME, MENTION, Claim
+from langsyne.facts.entities import ASSISTANT, PERSON, Being, Entities, Reference, story_subject
 from langsyne.facts.references import Assertion, Origin, References
 from langsyne.journal.directives import Anchor, Directive
 from langsyne.journal.settings import Settings
@@ -47,6 +47,8 @@ class Ledger:
         self._corrections: dict[str, list[Correction]] = {}
         for correction in corrections:
             self._corrections.setdefault(correction.wrong.message_id, []).append(correction)
+        self._edits = directives, corrections
+        self._set_apart: dict[str, list[Stated]] = {}
         self.assertions = self._resolved(stated)
         self._anchored: dict[str, list[Assertion]] = {}
         for said in self.assertions if directives else ():
@@ -71,6 +73,14 @@ class Ledger:
         self._hear(added)
         return True
 
+    def apart(self, *, stories: bool) -> Iterator[tuple[str, "Ledger"]]:
+        """What the assistant has said of itself, or what holds in each story. Neither can touch the person's facts."""
+        for subject, stated in self._set_apart.items():
+            if stories == (subject != ASSISTANT):
+                ledger = Ledger(stated, replace(self.settings, aliases=()), *self._edits)
+                ledger.entities.person.name = ASSISTANT if subject == ASSISTANT else PERSON
+                yield subject, ledger
+
     def precedes(self, at: datetime) -> bool:
         return self._latest is None or self._latest[0] <= at
 
@@ -88,9 +98,20 @@ class Ledger:
         found = []
         for claim, origin in sorted(stated, key=lambda pair: (pair[1].at, pair[1].position, pair[0].span)):
             self._latest = origin.at, origin.position
-            if said := self._references.resolve(claim, origin):
+            if subject := self._subject_apart(claim, origin):
+                self._set_apart.setdefault(subject, []).append((claim, replace(origin, speaker=PERSON)))
+            elif (origin.speaker != ASSISTANT or claim.mode == "asks") and (
+                said := self._references.resolve(claim, origin)
+            ):
                 found.append(said)
         return found
+
+    def _subject_apart(self, claim: Claim, origin: Origin) -> str | None:
+        if claim.attribute == GAME or claim.mode == "asks":
+            return None
+        if origin.speaker == ASSISTANT:  # in a game it speaks for its characters
+            return None if self._references.is_in_a_game(replace(origin, source=PERSON)) else ASSISTANT
+        return story_subject(origin.conversation or "untitled") if self._references.is_in_a_game(origin) else None
 
     def _introduce(self, assertions: Sequence[Assertion]) -> bool:
         """Whether anyone was referred to in a new way."""

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from itertools import chain
 
 from langsyne.errors import EncoderUnavailable, InvalidInput
 from langsyne.facts import results
 from langsyne.facts.beliefs import Belief
 from langsyne.facts.claims import ANSWER, MENTION, Reader
-from langsyne.facts.entities import Reference
+from langsyne.facts.entities import PERSON, Reference
 from langsyne.facts.ledger import Ledger
 from langsyne.facts.loading import LedgerCache
 from langsyne.facts.reading.labels import KEYED
@@ -42,6 +43,10 @@ class FactOperations:
         with self._ledger(scope) as ledger:
             at = ledger.settings.localise(as_of) if as_of else ledger.present(self._journal.clock())
             return results.facts_of(ledger, at, history=history)
+
+    def stories(self, scope: Scope) -> list[Fact]:
+        with self._ledger(scope) as ledger:
+            return results.story_facts(ledger, ledger.present(self._journal.clock()))
 
     def entities(self, scope: Scope) -> list[Entity]:
         with self._ledger(scope) as ledger:
@@ -119,11 +124,10 @@ class FactOperations:
 
 
 def _belief(ledger: Ledger, fact_id: str) -> Belief | None:
-    return (
-        next((belief for belief in ledger.beliefs.all if belief.id == fact_id), None)
-        if fact_id.startswith("f_")
-        else None
-    )
+    if not fact_id.startswith("f_"):
+        return None
+    ledgers = chain([(PERSON, ledger)], ledger.apart(stories=False), ledger.apart(stories=True))
+    return next((belief for _, each in ledgers for belief in each.beliefs.all if belief.id == fact_id), None)
 
 
 def _entity(ledger: Ledger, id_or_name: str) -> _Mentions:

@@ -83,7 +83,9 @@ class References:
 
     def resolve(self, claim: Claim, origin: Origin) -> Assertion | None:
         """None for a claim that asserts nothing by itself, or whose meaning cannot be found."""
-        if self._is_in_a_game(claim, origin):
+        if claim.attribute == GAME:
+            self._follow_game(claim, origin)
+        if claim.attribute == GAME or self.is_in_a_game(origin):
             return None
         found: Assertion | None = Assertion(claim, origin)
         if claim.attribute == MENTION or claim.subject is not None:
@@ -107,17 +109,17 @@ class References:
         self._recent.append(found)
         return None if claim.mode == "asks" else found
 
-    def _is_in_a_game(self, claim: Claim, origin: Origin) -> bool:
+    def is_in_a_game(self, origin: Origin) -> bool:
+        game = self._latest_games.get((origin.conversation, origin.source))
+        return game is not None and game.holds(origin)
+
+    def _follow_game(self, claim: Claim, origin: Origin) -> None:
         player, moment = (origin.conversation, origin.source), (origin.at, origin.position)
-        game = self._latest_games.get(player)
-        if claim.attribute != GAME:
-            return game is not None and game.holds(origin)
-        if game:
+        if game := self._latest_games.get(player):
             game.end = min(game.end, moment)
         if claim.mode == "new":
             self._latest_games[player] = Game(player, moment, (origin.at + _LONGEST_GAME, 0))
             self.games.append(self._latest_games[player])
-        return True
 
     def _before(self, origin: Origin) -> Iterator[Assertion]:
         """Latest first: this conversation's, then those of the last days."""

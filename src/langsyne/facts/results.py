@@ -1,8 +1,9 @@
 """Facts and entities, as callers see them."""
 
 import hashlib
+import heapq
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from langsyne.facts import attributes, slots
@@ -27,7 +28,7 @@ class Fact:
     kind: str
     """preference, constraint, situation, goal, decision, event or commitment."""
     subject: str
-    """ "user" for the person, else the entity's name."""
+    """ "user" for the person, "assistant" for the assistant, else the entity's name."""
     attribute: str
     value: str
     negated: bool
@@ -73,7 +74,20 @@ def facts_of(ledger: Ledger, at: datetime, *, history: bool) -> list[Fact]:
         state = belief.state(at)
         return belief.sources[0].at <= at if state == "planned" else state in ("current", "conflicted")
 
-    return [fact_of(ledger, belief, at) for belief in ledger.beliefs.all if history or shown(belief)]
+    each_ledgers = (
+        [fact_of(each, belief, at) for belief in each.beliefs.all if history or shown(belief)]
+        for each in (ledger, *dict(ledger.apart(stories=False)).values())
+    )
+    return list(heapq.merge(*each_ledgers, key=lambda fact: fact.sources[0].at))
+
+
+def story_facts(ledger: Ledger, at: datetime) -> list[Fact]:
+    """What holds in each role-play, under the story's own subject."""
+    return [
+        replace(fact, subject=subject)
+        for subject, story in ledger.apart(stories=True)
+        for fact in facts_of(story, at, history=False)
+    ]
 
 
 def first_mentions(ledger: Ledger) -> dict[Being, dict[Reference, Assertion]]:

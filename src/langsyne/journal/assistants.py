@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from langsyne import limits
+from langsyne.errors import InvalidInput
 from langsyne.journal import census, checks, forgetting, writing
 from langsyne.journal.core import CONSOLIDATE, Journal
 from langsyne.journal.memories import Scope
@@ -17,6 +18,7 @@ from langsyne.storage.database import AnyRow, in_chunks
 from langsyne.storage.schema import assistants, memories
 
 DEFAULT = "default"
+_THINKING_CALLS = 6
 
 _FIND = select(assistants).where(assistants.c.account == bindparam("account"), assistants.c.name == bindparam("name"))
 
@@ -33,6 +35,15 @@ class Assistant:
     """Topics that yield no fact, stay out of the brief, and are not shown to an LLM."""
     reads_default: bool = False
     """Whether it may read the same person's default memory."""
+    thinking_calls: int | None = None
+    """The most LLM calls a day for its thoughts and reflection, in each memory. None leaves it to `calls_a_day`."""
+
+    @property
+    def calls_a_day(self) -> int:
+        """One with neither a persona nor outreach is no companion, and should cost nothing unasked."""
+        if self.thinking_calls is not None:
+            return self.thinking_calls
+        return _THINKING_CALLS if self.persona or self.outreach else 0
 
 
 def of(connection: Connection, scope: Scope) -> Assistant:
@@ -63,7 +74,7 @@ def define(journal: Journal, account: str, name: str, given: Mapping[str, object
     if relearns:
         with journal.database.write() as connection:  # another node may have begun a memory meanwhile
             _relearn(journal, connection, its_memories, done)
-    elif after.role != before.role:
+    elif (after.role, after.outreach, after.calls_a_day) != (before.role, before.outreach, before.calls_a_day):
         _consolidate(journal, its_memories)
     return after
 
@@ -113,11 +124,18 @@ def _find(connection: Connection, account: str, name: str) -> Assistant:
 
 
 def _of_row(row: AnyRow) -> Assistant:
-    return Assistant(row.name, row.role, row.persona, row.outreach, tuple(row.never_learn), row.reads_default)
+    access = tuple(row.never_learn), row.reads_default
+    return Assistant(row.name, row.role, row.persona, row.outreach, *access, row.thinking_calls)
 
 
 def _prose(field: str, value: object) -> str | None:
     return None if value in (None, "") else scrub(checks.name(field, value, limits.METADATA_CHARACTERS))
+
+
+def _calls(field: str, value: object) -> int | None:
+    if value is not None and (type(value) is not int or not 0 <= value <= limits.THINKING_CALLS):
+        raise InvalidInput(f"{field} must be a whole number from 0 to {limits.THINKING_CALLS}, or None")
+    return value
 
 
 _CHECKS: dict[str, Callable[[str, object], Any]] = {
@@ -126,4 +144,5 @@ _CHECKS: dict[str, Callable[[str, object], Any]] = {
     "outreach": checks.flag,
     "never_learn": lambda field, value: checks.names(field, "a topic", value, limits.TOPICS),
     "reads_default": checks.flag,
+    "thinking_calls": _calls,
 }

@@ -17,12 +17,13 @@ Record = dict[str, Any]
 
 TABLES = (
     *(schema.assistants, schema.llm_usage, schema.access_keys),
-    *(schema.memories, schema.messages, schema.directives, schema.pins),
+    *(schema.memories, schema.messages, schema.directives, schema.pins, schema.jottings),
     *(schema.readings, schema.reading_parts, schema.tombstones, schema.progress, schema.audit, schema.audited),
 )
 
 # The jobs that follow the journal. The local models learn; the brief and the summaries follow; an LLM may read too.
 LEARN, CONSOLIDATE, SUMMARISE, READ = "learn", "consolidate", "summarise", "read"
+THINK, DELIVER = "think", "deliver"  # a companion's, once the brief has followed
 
 
 @dataclass(frozen=True, slots=True)

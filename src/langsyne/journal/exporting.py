@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, select, tuple_
 
-from langsyne.journal import audit, directives, memories, pins, readings, tombstones, trails
+from langsyne.journal import audit, directives, jottings, memories, pins, readings, tombstones, trails
 from langsyne.journal.core import Journal, Record, as_record
 from langsyne.journal.directives import Directive
 from langsyne.journal.memories import MemoryRow, Scope
@@ -56,6 +56,7 @@ def _closing(connection: Connection, memory: MemoryRow, moving: bool) -> Iterato
     yield from (as_record("reading", reading) for reading in readings.of_memory(connection, memory))
     yield from map(_directive, directives.of_memory(connection, memory))
     yield from (as_record("pin", pin) for pin in pins.of_memory(connection, memory.id))
+    yield from map(jottings.as_record, jottings.of_memory(connection, memory))
     if moving:
         yield trails.as_record(connection, memory)
     else:

@@ -8,7 +8,7 @@ from typing import Self
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from langsyne.errors import InvalidInput
-from langsyne.journal import checks, directives, memories, readings, tombstones
+from langsyne.journal import checks, directives, jottings, memories, readings, tombstones
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import by_seq
@@ -112,6 +112,7 @@ def remove(journal: Journal, connection: Connection, memory: MemoryRow, seqs: Se
     for feature in journal.features:
         feature.invalidate(connection, memory, seqs)
     readings.drop_holding(connection, memory, seqs)
+    jottings.drop_from(connection, memory, seqs)
     for chunk in in_chunks(seqs):
         connection.execute(messages.delete().where(messages.c.memory_id == memory.id, messages.c.seq.in_(chunk)))
     memories.mark_edited(connection, memory)

@@ -40,6 +40,7 @@ class MemoryRow:
     head: int
     edits: int
     rebuilds: int
+    jotted: int
     tombstone_keys: bytes
 
     @classmethod
@@ -47,7 +48,8 @@ class MemoryRow:
         if row is None:
             return None
         scope, settings = Scope(row.account, row.person, row.assistant), Settings.from_json(row.settings)
-        return cls(row.id, scope, row.settings, settings, row.head, row.edits, row.rebuilds, row.tombstone_keys)
+        counters = row.head, row.edits, row.rebuilds, row.jotted
+        return cls(row.id, scope, row.settings, settings, *counters, row.tombstone_keys)
 
 
 # Built once: these run on every add and recall.
@@ -69,7 +71,7 @@ def reserve(database: Database, connection: Connection, scope: Scope, seqs: int 
     """Lock the memory, making it if need be, and take the `seqs` numbers that end at its new head."""
     parameters = {**scope.parameters, "seqs": seqs}
     while (memory := MemoryRow.of(connection.execute(_RESERVE, parameters).first())) is None:
-        blank = {"settings": {}, "head": 0, "edits": 0, "rebuilds": 0, "tombstone_keys": b""}
+        blank = {"settings": {}, "head": 0, "edits": 0, "rebuilds": 0, "jotted": 0, "tombstone_keys": b""}
         connection.execute(database.upsert(memories).on_conflict_do_nothing(), asdict(scope) | blank)
     return memory
 

@@ -9,10 +9,22 @@ from typing import Any, NamedTuple, TypeVar
 
 from langsyne import limits
 from langsyne.errors import InvalidInput
-from langsyne.journal import assistants, checks, memories, pins, readings, settings, shapes, tombstones, writing
+from langsyne.journal import (
+    assistants,
+    checks,
+    jottings,
+    memories,
+    pins,
+    readings,
+    settings,
+    shapes,
+    tombstones,
+    writing,
+)
 from langsyne.journal.core import Journal
 from langsyne.journal.directives import ANCHORS_BY_KIND, Anchor, Directive
 from langsyne.journal.exporting import FORMAT
+from langsyne.journal.jottings import Jotting
 from langsyne.journal.memories import Scope
 from langsyne.journal.pins import Pin
 from langsyne.journal.readings import Reading
@@ -33,7 +45,7 @@ class _Tombstones(NamedTuple):
     digests: list[bytes]
 
 
-Parsed = Opening | Draft | Directive | Pin | Reading | _Tombstones | None
+Parsed = Opening | Draft | Directive | Pin | Reading | Jotting | _Tombstones | None
 
 
 def restore(journal: Journal, scope: Scope, records: Iterable[Mapping[str, Any]]) -> int:
@@ -58,6 +70,8 @@ def store(journal: Journal, scope: Scope, part: Parsed | list[Draft], never_lear
             pins.put(journal, scope, part, overwrite=False)
         case Reading():
             _adopt_reading(journal, scope, part, never_learned)
+        case Jotting():
+            _adopt_jotting(journal, scope, part, never_learned)
         case list():
             return writing.add(journal, scope, part).stored
     return 0
@@ -84,6 +98,8 @@ def parse(record: object, *, is_first: bool) -> Parsed:
             return replace(pin, id=checks.name("id", record.get("id")))
         case "reading":
             return readings.parse(record)
+        case _ if kind in jottings.KINDS:
+            return jottings.parse(record)
         case "tombstones":
             keys = _binary(record.get("keys"), tombstones.KEY_BYTES)
             return _Tombstones(keys, _binary(record.get("digests"), tombstones.DIGEST_BYTES))
@@ -145,6 +161,16 @@ def _adopt_reading(journal: Journal, scope: Scope, reading: Reading, never_learn
         memory = memories.reserve(journal.database, connection, scope)
         if set(assistants.of(connection, scope).never_learn) <= set(never_learned):
             readings.store(journal, connection, memory, reading)
+
+
+def _adopt_jotting(journal: Journal, scope: Scope, jotting: Jotting, never_learned: Collection[str]) -> None:
+    with journal.database.write() as connection:
+        memory = memories.reserve(journal.database, connection, scope)
+        was_screened = set(assistants.of(connection, scope).never_learn) <= set(never_learned)
+        if (was_screened or not isinstance(jotting, jottings.BY_AN_LLM)) and not jottings.is_known(
+            connection, memory, jotting
+        ):
+            jottings.store(journal.database, connection, memory, [jotting])
 
 
 def _draft(record: Mapping[str, Any]) -> Draft:

@@ -1,8 +1,9 @@
 """What a memory knows of its person before any message."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, time, timedelta, tzinfo
 from enum import Enum
 from typing import Any, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -13,6 +14,12 @@ from langsyne.journal import checks
 
 VIVID = 100_000  # messages; below this, scanning every vector is too small a part of a recall to save
 _LONGEST_RETENTION_DAYS = 365_000
+_QUIET_HOURS = ("21:00", "09:00")
+_OUTREACH_A_WEEK = 3
+_TIME_OF_DAY = re.compile(r"([01]?[0-9]|2[0-4])(?::([0-5][0-9])(?::00)?)?")
+
+QuietHours = str | Sequence[str | int | time]
+"""From and until: "22:00-08:00", ("22:00", "08:00") or (22, 8)."""
 
 
 class Unchanged(Enum):
@@ -35,10 +42,14 @@ class Settings:
     redact_contacts: bool = False
     attributes: dict[str, str] = field(default_factory=dict)
     vivid: int | None = VIVID
+    outreach: bool = True
+    """False if the person has opted out."""
+    quiet_hours: tuple[str, str] | None = _QUIET_HOURS
+    outreach_a_week: int = _OUTREACH_A_WEEK
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        days = stored.get("retention")
+        days, quiet = stored.get("retention"), stored.get("quiet_hours", _QUIET_HOURS)
         return cls(
             timezone=stored.get("timezone"),
             aliases=tuple(stored.get("aliases", ())),
@@ -46,6 +57,9 @@ class Settings:
             redact_contacts=stored.get("redact_contacts", False),
             attributes=stored.get("attributes", {}),
             vivid=stored.get("vivid", VIVID),
+            outreach=stored.get("outreach", True),
+            quiet_hours=quiet and (quiet[0], quiet[1]),
+            outreach_a_week=stored.get("outreach_a_week", _OUTREACH_A_WEEK),
         )
 
     @property
@@ -107,6 +121,17 @@ def _attributes(value: object) -> dict[str, str]:
     return declared
 
 
+def _quiet_hours(value: object) -> list[str] | None:
+    if value is None:
+        return None
+    ends = re.split("[-–]", value) if isinstance(value, str) else value if isinstance(value, list | tuple) else ()
+    found = [isinstance(end, str | int | time) and _TIME_OF_DAY.fullmatch(str(end).strip()) for end in ends]
+    hours = [f"{int(end[1]) % 24:02}:{end[2] or '00'}" for end in found if end]
+    if len(ends) != 2 or len(set(hours)) != 2:
+        raise InvalidInput('quiet_hours must be two different times of day, as in "22:00-08:00", or None for none')
+    return hours
+
+
 _CHECKS: dict[str, Callable[[object], Any]] = {
     "timezone": _timezone,
     "aliases": lambda value: checks.names("aliases", "an alias", value, limits.ALIASES),
@@ -114,4 +139,7 @@ _CHECKS: dict[str, Callable[[object], Any]] = {
     "redact_contacts": lambda value: checks.flag("redact_contacts", value),
     "attributes": _attributes,
     "vivid": lambda value: None if value is None else checks.count("vivid", value),
+    "outreach": lambda value: checks.flag("outreach", value),
+    "quiet_hours": _quiet_hours,
+    "outreach_a_week": lambda value: checks.count("outreach_a_week", value),
 }

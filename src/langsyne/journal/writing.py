@@ -8,18 +8,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from dataclasses import replace as with_fields
 from datetime import datetime
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
-from langsyne.journal import directives, forgetting, memories, retention, tombstones
-from langsyne.journal.core import CONSOLIDATE, LEARN, READ, Entry, Journal
+from langsyne.journal import directives, forgetting, jottings, memories, retention, tombstones
+from langsyne.journal.core import CONSOLIDATE, LEARN, READ, THINK, Entry, Journal
 from langsyne.journal.directives import Directive
+from langsyne.journal.jottings import Offer
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import Message
 from langsyne.journal.settings import Settings
 from langsyne.journal.shapes import Draft
+from langsyne.language import consent
 from langsyne.language.scrubbing import scrub, scrub_json
 from langsyne.storage.database import AnyRow, in_chunks
 from langsyne.storage.jobs import in_bulk
@@ -71,7 +73,9 @@ def add_scrubbed(
             _derive(journal, connection, memory, entries)
         if memory.settings.retention:
             retention.schedule(journal, connection, memory)
-    directives.record(journal.database, connection, memory, given)
+        if not any(draft.recorded_at for draft in drafts):  # an export's settings say what came of its messages
+            _heed(connection, memory, [entry.message for entry in entries])
+    _record(journal, connection, memory, given)
     return Added([message.id for _, message in arrivals], len(entries))
 
 
@@ -96,11 +100,12 @@ def configure(journal: Journal, scope: Scope, changes: Mapping[str, Any], *, ove
 def direct(journal: Journal, scope: Scope, given: Sequence[Directive]) -> None:
     with journal.database.write() as connection:
         if memory := memories.find(connection, scope, lock=True):
-            directives.record(journal.database, connection, memory, given)
+            _record(journal, connection, memory, given)
             if any(directive.anchors for directive in given):
                 journal.jobs.request(connection, memory.id, CONSOLIDATE)
             if any(directive.kind == "end" for directive in given):
-                journal.jobs.hasten(connection, memory.id, READ)
+                for kind in (READ, THINK):
+                    journal.jobs.hasten(connection, memory.id, kind)
 
 
 @in_bulk()
@@ -111,12 +116,36 @@ def rebuild(journal: Journal, connection: Connection, scope: Scope, *, with_read
     derived = [table for feature in journal.features for table in feature.tables]
     for table in (progress, *derived, *([readings] if with_readings else [])):
         connection.execute(table.delete().where(table.c.memory_id == memory.id))
+    if with_readings:
+        jotted = jottings.of_memory(connection, memory)
+        jottings.delete(connection, memory, (each for each in jotted if isinstance(each, jottings.BY_AN_LLM | Offer)))
     for feature in journal.features:
         feature.invalidate(connection, memory, None)
     for seqs in in_chunks(forgetting.matching(connection, memory)):
         rows = connection.execute(select(messages).where(messages.c.memory_id == memory.id, messages.c.seq.in_(seqs)))
         _derive(journal, connection, memory, [_entry(row, memory) for row in rows])
     memories.update(connection, memory, edits=memory.edits + 1, rebuilds=memory.rebuilds + 1)
+
+
+def _record(journal: Journal, connection: Connection, memory: MemoryRow, given: Sequence[Directive]) -> None:
+    directives.record(journal.database, connection, memory, given)
+    for directive in given:
+        if directive.kind in ("unlearn", "correct", "reword") and jottings.drop_overruled(
+            connection, memory, directive.anchors[0].message_id, directive.recorded_at
+        ):
+            forgetting.request_purge(journal, connection)
+
+
+def _heed(connection: Connection, memory: MemoryRow, added: Sequence[Message]) -> None:
+    """ "Stop messaging me" becomes a setting at once, so it waits for no job and outlives its message."""
+    own = (each for each in added if each.role == "user" and each.speaker in ("user", memory.scope.person))
+    wishes = [(each.at, wish) for each in own if (wish := consent.wish(each.text)) is not None]
+    if not wishes:
+        return
+    at, is_welcome = max(reversed(wishes), key=itemgetter(0))
+    latest = select(func.max(messages.c.said_at)).filter_by(memory_id=memory.id, role="user")
+    if not is_welcome or to_micros(at) == connection.scalar(latest):  # an old yes never undoes a no
+        memories.update(connection, memory, settings={**memory.stored_settings, "outreach": is_welcome})
 
 
 def _derive(journal: Journal, connection: Connection, memory: MemoryRow, entries: Sequence[Entry]) -> None:

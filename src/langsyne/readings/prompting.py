@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from langsyne.brief.noticing.dating import weekday_words
 from langsyne.brief.noticing.kinds import KINDS
-from langsyne.facts.attributes import ATTRIBUTES
+from langsyne.facts.attributes import ATTRIBUTES, OF_ASSISTANTS
 from langsyne.facts.reading.labels import KEYED
 from langsyne.journal.messages import Message
 from langsyne.language.blocks import block, inert
@@ -13,7 +13,7 @@ from langsyne.language.sentences import count_tokens, fitting, shortened
 from langsyne.readings.backlog import Piece
 from langsyne.readings.showing import Shown
 
-PLAIN_ATTRIBUTES = [name for name in ATTRIBUTES if name not in (*KEYED, "relative")]
+PLAIN_ATTRIBUTES = [name for name in ATTRIBUTES if name not in (*KEYED, *OF_ASSISTANTS, "relative")]
 REMARK_KINDS = [kind for kind in KINDS if kind not in ("request", "about")]
 KEYS = ("facts", "remarks", "edits", "summary")
 

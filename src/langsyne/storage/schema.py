@@ -111,6 +111,7 @@ assistants = Table(
     Column("outreach", Boolean, nullable=False),
     Column("never_learn", JSON, nullable=False),
     Column("reads_default", Boolean, nullable=False),
+    Column("thinking_calls", BigInteger),
 )
 
 llm_usage = Table(
@@ -147,6 +148,7 @@ memories = Table(
     Column("head", BigInteger, nullable=False),  # the last seq handed out
     Column("edits", BigInteger, nullable=False),  # counts deletions and directives, so that caches notice them
     Column("rebuilds", BigInteger, nullable=False),
+    Column("jotted", BigInteger, nullable=False),  # counts changes to its jottings
     Column("tombstone_keys", LargeBinary, nullable=False),
     UniqueConstraint("account", "person", "assistant"),
     sqlite_autoincrement=True,  # an erased memory's id must never name another
@@ -215,6 +217,17 @@ reading_parts = _per_message(
     ForeignKeyConstraint(["memory_id", "reading"], ["readings.memory_id", "readings.id"], ondelete="CASCADE"),
     Index(None, "memory_id", "reading"),
     clustered=False,
+)
+
+jottings = Table(
+    "jottings",
+    metadata,
+    _of_memory(),
+    Column("id", Text, primary_key=True),
+    Column("number", BigInteger, nullable=False),  # their order
+    Column("kind", Text, nullable=False),
+    Column("recorded_at", BigInteger, nullable=False),
+    Column("content", JSON, nullable=False),
 )
 
 audit = Table(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from langsyne.errors import EncoderUnavailable
 from langsyne.facts.claims import GAME, Claim
-from langsyne.facts.reading import edges, forms, grammar, heads, voices
+from langsyne.facts.reading import assistant, edges, forms, grammar, heads, voices
 from langsyne.facts.reading.heads import Tagged
 from langsyne.journal.following import Encode
 from langsyne.journal.messages import Message
@@ -14,7 +14,7 @@ from langsyne.language.english import may_be_english
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
 from langsyne.language.sentences import overlap, sentences
 
-RULES = 1  # raise this when the grammar changes, and stores read their messages again
+RULES = 2  # raise this when the grammar changes, and stores read their messages again
 _LONGEST_QUESTION = 160
 _TO_THE_LISTENER = re.compile(r"\byour?\b", re.IGNORECASE)
 _AN_OFFER = re.compile(r"\b(?:would you|you (?:like|want) (?:me|to)|can i|shall i|you think)\b", re.IGNORECASE)
@@ -36,7 +36,7 @@ class LocalReader:
 
     def read(self, message: Message, encode: Encode) -> list[Claim]:
         if message.role == "assistant":
-            return self._closing_question(message, encode)
+            return [*assistant.claims(message.text), *self._closing_question(message, encode)]
         if message.role not in ("user", "note") or not may_be_english(message.text):
             return []
         text = message.text
@@ -76,7 +76,7 @@ class LocalReader:
         ]
 
     def _closing_question(self, message: Message, encode: Encode) -> list[Claim]:
-        """An assistant's words are nobody's facts, but its last question gives a bare answer its meaning."""
+        """An assistant's words are never the person's facts, but its last question gives a bare answer its meaning."""
         if not message.text.rstrip().endswith("?"):
             return []
         offset = max(len(message.text) - _LONGEST_QUESTION, 0)

@@ -38,7 +38,14 @@ _FRAMES = re.compile(
     ),
     re.IGNORECASE | re.DOTALL,
 )
-_GAME = re.compile(rf"{_SENTENCE_START}(?:let['’]?s|(?:can|shall) we) (?:do (?:a|some) )?role-?play\b", re.IGNORECASE)
+_GAME = re.compile(
+    rf"{_SENTENCE_START}(?:let['’]?s|(?:can|shall) we) (?:(?:do (?:a|some) )?role-?play|(?:play )?pretend"
+    r"|play (?:an? |some )?(?:\w+ )?(?:d&d|dnd|dungeons|rpg|adventure|role-?play(?:ing)?)"
+    r"|(?:continue|resume|(?:get|go) back to|carry on with) our (?:\w+ )?(?:story|adventure|campaign|role-?play)"
+    r"|(?:play|make up|tell|write|do) an? (?:\w+ )?(?:game|story)(?=\W+(?:where |in which )?(?:i|you)(?:['’]?m"
+    r"|['’]re| am| are|['’]ll be) (?:an?|the)\b))\b",
+    re.IGNORECASE,
+)
 _EARNEST = re.compile(
     r"\b(?:out of character|ooc|real life|irl|for real|in reality|seriously|anyway|enough|by the way|btw)\b"
     r"|\b(?:stop|end|done with) (?:the |this |our )?(?:role-?play|game|playing)",

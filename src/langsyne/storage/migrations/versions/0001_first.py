@@ -58,6 +58,7 @@ def _store() -> None:
         *_optional(sa.Text, "role", "persona"),
         *_required(sa.Boolean, "outreach", "reads_default"),
         *_required(sa.JSON, "never_learn"),
+        *_optional(sa.BigInteger, "thinking_calls"),
     )
     _create(
         "access_keys",
@@ -81,7 +82,7 @@ def _store() -> None:
         *_required(sa.BigInteger().with_variant(sa.Integer, "sqlite"), "id"),
         *_required(sa.Text, "account", "person", "assistant"),
         *_required(sa.JSON, "settings"),
-        *_required(sa.BigInteger, "head", "edits", "rebuilds"),
+        *_required(sa.BigInteger, "head", "edits", "rebuilds", "jotted"),
         *_required(sa.LargeBinary, "tombstone_keys"),
         sa.UniqueConstraint("account", "person", "assistant", name="memories_account_person_assistant_uq"),
         sqlite_autoincrement=True,
@@ -138,6 +139,13 @@ def _journal() -> None:
         *_required(sa.Text, "id", "text"),
         *_optional(sa.Text, "key"),
         *_required(sa.BigInteger, "position", "recorded_at"),
+    )
+    _per_memory(
+        "jottings",
+        ["id"],
+        *_required(sa.Text, "id", "kind"),
+        *_required(sa.BigInteger, "number", "recorded_at"),
+        *_required(sa.JSON, "content"),
     )
     _per_memory(
         "audit",
