@@ -2,6 +2,9 @@
 
 from langsyne.asking.results import Answer
 from langsyne.brief.results import Brief, FollowUp
+from langsyne.companion.facade import Companion
+from langsyne.companion.outreach.webhook import Webhook
+from langsyne.companion.results import Outreach, Thought
 from langsyne.dialogue.facade import Dialogue
 from langsyne.dialogue.results import Prompt
 from langsyne.errors import (
@@ -27,6 +30,7 @@ __all__ = [
     "LLM",
     "Answer",
     "Brief",
+    "Companion",
     "Dialogue",
     "EncoderUnavailable",
     "Entity",
@@ -41,6 +45,7 @@ __all__ = [
     "Memory",
     "Message",
     "NotAllowed",
+    "Outreach",
     "Prompt",
     "Recall",
     "Status",
@@ -48,6 +53,8 @@ __all__ = [
     "StoreError",
     "StoreKeyError",
     "StoreTooNew",
+    "Thought",
+    "Webhook",
     "connect",
     "open",
 ]

@@ -11,11 +11,15 @@ from langsyne import limits
 from langsyne.aio import Awaitables
 from langsyne.asking.agent import History, ask
 from langsyne.asking.results import Answer
-from langsyne.brief.editing import PREFIXES
+from langsyne.brief.editing import PREFIXES, BriefEditing
 from langsyne.brief.operations import BUDGET
 from langsyne.brief.results import Brief, FollowUp
+from langsyne.companion import operations as companions
+from langsyne.companion.facade import Companion
+from langsyne.companion.operations import CompanionOperations
 from langsyne.dialogue.facade import Dialogue
 from langsyne.dialogue.resent.relay import Relay
+from langsyne.facts.operations import FactOperations
 from langsyne.facts.results import Entity, Fact
 from langsyne.facts.topics import withheld_from
 from langsyne.journal import census, checks, exporting, forgetting, pins, restoring, settings, shapes, writing
@@ -28,7 +32,7 @@ from langsyne.journal.listing import listing
 from langsyne.journal.memories import Scope
 from langsyne.journal.messages import Message
 from langsyne.journal.pins import Pin
-from langsyne.journal.settings import UNCHANGED, Settings, Unchanged
+from langsyne.journal.settings import UNCHANGED, QuietHours, Settings, Unchanged
 from langsyne.recall.request import Request
 from langsyne.recall.results import Explanation, Recall
 from langsyne.runtime import Runtime
@@ -59,6 +63,11 @@ class Memory:
         """Every call, for asyncio."""
         return Awaitables(self)
 
+    @property
+    def companion(self) -> Companion:
+        """The assistant's own side: its notes and tools, its thoughts, and the messages that it would send first."""
+        return Companion(self, self._runtime.companion, self._runtime.catch_up, self._scope)
+
     def configure(
         self,
         *,
@@ -68,6 +77,9 @@ class Memory:
         redact_contacts: bool | Unchanged = UNCHANGED,
         attributes: Mapping[str, str] | Unchanged = UNCHANGED,
         vivid: int | Unchanged | None = UNCHANGED,
+        outreach: bool | Unchanged = UNCHANGED,
+        quiet_hours: QuietHours | Unchanged | None = UNCHANGED,
+        outreach_a_week: int | Unchanged = UNCHANGED,
     ) -> Settings:
         """Change the settings given, and return them all.
 
@@ -78,9 +90,13 @@ class Memory:
             redact_contacts: Whether emails and phone numbers in new messages are replaced, as secrets are.
             attributes: For each attribute named, whether it holds "many" values, "one", or one that is "fixed".
             vivid: How many messages, the most salient, are found by meaning alone. Keywords find the rest.
+            outreach: False opts the person out of messages that the assistant sends first.
+            quiet_hours: When it sends none, in the person's zone, as "21:00-09:00" (the default) or a pair of times.
+            outreach_a_week: The most that it sends in any seven days. 3 until it is set.
         """
         given = {"timezone": timezone, "aliases": aliases, "retention": retention, "redact_contacts": redact_contacts}
-        changes = settings.checked(given | {"attributes": attributes, "vivid": vivid})
+        reaching = {"outreach": outreach, "quiet_hours": quiet_hours, "outreach_a_week": outreach_a_week}
+        changes = settings.checked({**given, "attributes": attributes, "vivid": vivid, **reaching})
         return writing.configure(self._journal, self._scope, changes)
 
     def add(
@@ -213,13 +229,19 @@ class Memory:
         return self._runtime.briefs.follow_ups(self._scope, checks.optional_moment("now", now))
 
     def acknowledge(self, id: str) -> None:
-        """Record that a follow-up was raised. It returns only if it is rescheduled."""
-        self._runtime.brief_editing.acknowledge(self._scope, checks.name("id", id))
+        """Record that a follow-up was raised, a thought voiced, or a message from `outreach` sent.
+
+        A follow-up returns only if it is rescheduled. A sent message joins the journal as the assistant's.
+        """
+        is_companions = checks.name("id", id).startswith(companions.PREFIXES)
+        (self._runtime.companion if is_companions else self._runtime.brief_editing).acknowledge(self._scope, id)
+        self._runtime.worker.wake()
 
     def dialogue(self, conversation: str) -> Dialogue:
         """A conversation of any length, as a source of prompts that stay within a budget."""
         runtime, name = self._runtime, checks.name("conversation", conversation)
-        return Dialogue(runtime.prompter, runtime.meter(self._scope.account), runtime.worker.wake, self._scope, name)
+        meter = runtime.meter(self._scope.account)
+        return Dialogue(runtime.prompter, meter, self.companion, runtime.worker.wake, self._scope, name)
 
     def relay(
         self,
@@ -263,8 +285,7 @@ class Memory:
         correction = checks.name("the correction", text, limits.QUERY_CHARACTERS)
         if checks.name("id", id).startswith(pins.PREFIX):
             return pins.reword(self._journal, self._scope, id, correction)
-        editor = self._runtime.brief_editing if id.startswith(PREFIXES) else self._runtime.facts
-        message_id = editor.correct(self._scope, id, correction)
+        message_id = self._editor_of(id).correct(self._scope, id, correction)
         self._runtime.worker.wake()
         return message_id
 
@@ -293,15 +314,14 @@ class Memory:
 
         They are gone from every result at once, and from the files once settled. Adding them again does nothing.
         Given the id of a fact or of an item of the brief, that goes and is not learned again, but its messages stay.
-        A pin's id deletes the pin.
+        The id of a pin, a note's line, a thought, an insight or an unsent message deletes that.
         """
         selection = Selection.checked(id, conversation, app, since, until)
         forgotten = forgetting.forget(self._journal, self._scope, selection)
         if id and not forgotten and selection == Selection(id):
             if id.startswith(pins.PREFIX):
                 return pins.forget(self._journal, self._scope, id)
-            editor = self._runtime.brief_editing if id.startswith(PREFIXES) else self._runtime.facts
-            return editor.forget(self._scope, id)
+            return self._editor_of(id).forget(self._scope, id)
         return forgotten
 
     def erase(self) -> int:
@@ -321,3 +341,8 @@ class Memory:
         with self._runtime.database.write() as connection:
             writing.rebuild(self._journal, connection, self._scope)
         self._runtime.worker.wake()
+
+    def _editor_of(self, id_: str) -> BriefEditing | CompanionOperations | FactOperations:
+        if id_.startswith(companions.PREFIXES):
+            return self._runtime.companion
+        return self._runtime.brief_editing if id_.startswith(PREFIXES) else self._runtime.facts

@@ -11,6 +11,11 @@ from langsyne.brief.noticing.writer import RemarkWriter
 from langsyne.brief.operations import BriefOperations
 from langsyne.brief.upkeep import Upkeep
 from langsyne.brief.views import Views
+from langsyne.companion.operations import CompanionOperations
+from langsyne.companion.outreach.delivery import Delivery
+from langsyne.companion.outreach.webhook import Webhook
+from langsyne.companion.thinking.job import Thinking
+from langsyne.companion.upkeep import CompanionUpkeep
 from langsyne.dialogue.prompting import Prompter
 from langsyne.dialogue.resent.fingerprints import Fingerprints
 from langsyne.dialogue.summaries import Summaries
@@ -20,9 +25,10 @@ from langsyne.facts.reading.local import LocalReader
 from langsyne.facts.rows import ClaimWriter
 from langsyne.facts.topics import Screen
 from langsyne.journal import checks, forgetting, retention
-from langsyne.journal.core import LEARN, Journal
+from langsyne.journal.core import CONSOLIDATE, LEARN, Journal
 from langsyne.journal.following import Follower, Learning
 from langsyne.journal.live_chat import LiveChat
+from langsyne.journal.memories import Scope
 from langsyne.journal.metering import Meter, Meters
 from langsyne.language.llm import LLM
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
@@ -32,12 +38,15 @@ from langsyne.search.feature import Search
 from langsyne.search.salience import Uses
 from langsyne.search.vectors import Vectoriser
 from langsyne.storage.database import Database
-from langsyne.storage.jobs import Clock, JobKind, JobQueue
+from langsyne.storage.jobs import Clock, JobKind, JobQueue, of_memories
 from langsyne.storage.locations import open_database
+from langsyne.storage.schema import jobs
 from langsyne.storage.worker import Worker
 
 Location = str | os.PathLike[str]
 EncoderChoice = str | os.PathLike[str] | Literal[False]
+
+_CATCH_UP_SECONDS = 30.0
 
 
 class Runtime:
@@ -48,6 +57,8 @@ class Runtime:
         clock: Clock | None,
         llm: LLM | None,
         llm_account: str | None,
+        webhook: Webhook | None = None,
+        account: str = "default",
     ) -> None:
         self.encoder = _encoder_source(encoder)
         self.database = open_database(location)
@@ -67,7 +78,10 @@ class Runtime:
         self.brief_editing = BriefEditing(self.journal, consolidator, views)
         summaries = Summaries(self.journal, facts.ledgers)
         self.journal.features.extend([summaries, Fingerprints()])
-        self.prompter = Prompter(self.journal, self.briefs, self.recaller, summaries)
+        self.companion = CompanionOperations(self.journal, views, self.recaller, self.facts, self.brief_editing)
+        companion_upkeep = CompanionUpkeep(self.journal, self.companion.mind)
+        upkeep.afterwards.append(companion_upkeep.after_digest)
+        self.prompter = Prompter(self.journal, self.briefs, self.recaller, summaries, self.companion.mind)
 
         kinds, preparations = [forgetting.purge_job(self.journal), retention.job(self.journal)], []
         screen = Screen(reader)
@@ -78,16 +92,27 @@ class Runtime:
             preparations.append(learning.notice_changes)
         self.live_chat = LiveChat(self.database)
         self._meters = Meters(self.journal, llm, self.live_chat, llm_account) if llm else None
+        slow = [Delivery(self.journal, self.companion.outbox, webhook, account).job] if webhook else []
         if self._meters:
             reading = LLMReading(self.journal, self._meters, facts.ledgers, views, screen)
             self.journal.features.append(reading)
             kinds += [reading.job, reading.sweep.job]
             preparations.append(reading.notice_backlog)
+            slow.append(Thinking(self.journal, self._meters, self.companion.mind, self.recaller, screen).job)
+        for job in slow:
+            sweep, begin = companion_upkeep.offer(job)
+            kinds += [job, sweep]
+            preparations.append(begin)
         self.worker = Worker(self.jobs, kinds, preparations, [uses.write, self.live_chat.tell_others])
 
     def meter(self, account: str) -> Meter | None:
         """None if the account has no LLM here."""
         return self._meters.of(account) if self._meters and self._meters.serves(account) else None
+
+    def catch_up(self, scope: Scope) -> None:
+        """Learn from what was said in a memory, without waiting for an LLM."""
+        learning = jobs.c.kind.in_((LEARN, CONSOLIDATE))
+        self.worker.settle(of_memories(scope.condition) & learning, _CATCH_UP_SECONDS)
 
     def close(self) -> None:
         self.worker.stop()

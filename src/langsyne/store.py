@@ -9,6 +9,8 @@ from typing import Any, Literal, Self
 
 from langsyne import limits
 from langsyne.aio import Awaitables
+from langsyne.companion.outreach import webhook as webhooks
+from langsyne.companion.outreach.webhook import Webhook
 from langsyne.errors import InvalidInput
 from langsyne.journal import access, assistants, census, checks, forgetting, packing, unpacking
 from langsyne.journal.access import Key
@@ -49,6 +51,7 @@ def open(
     encoder: EncoderChoice | None = None,
     worker: bool = True,
     share_llm: bool = False,
+    webhook: Webhook | Literal[False] | None = None,
 ) -> "Store":
     """Open a store, making it if it is new.
 
@@ -60,9 +63,11 @@ def open(
         encoder: A hub name or a folder; False for keywords only. By default LANGSYNE_ENCODER, else MiniLM.
         worker: Whether a thread does background work. If not, `settle` or `langsyne worker` does.
         share_llm: Whether the LLM works for the store's other accounts too, each within its own daily caps.
+        webhook: Where the worker delivers outreach; False for nowhere. By default LANGSYNE_WEBHOOK_URL, if that is set.
     """
     checks.name("account", account, limits.SCOPE_CHARACTERS)
-    runtime = Runtime(location, encoder, clock, configured(llm), None if share_llm else account)
+    hook = webhooks.configured(webhook)
+    runtime = Runtime(location, encoder, clock, configured(llm), None if share_llm else account, hook, account)
     if worker:
         runtime.worker.start()
     store = Store(runtime, account)
@@ -115,6 +120,7 @@ class Store:
         outreach: bool | Unchanged = UNCHANGED,
         never_learn: Iterable[str] | Unchanged = UNCHANGED,
         reads_default: bool | Unchanged = UNCHANGED,
+        thinking_calls: int | Unchanged | None = UNCHANGED,
     ) -> Assistant:
         """Define an assistant, or change the fields given, and return it.
 
@@ -124,8 +130,9 @@ class Store:
             outreach: Whether it may speak first.
             never_learn: Topics, such as "health", that yield no fact and reach neither its briefs nor an LLM.
             reads_default: Whether its recall and its Profile also draw on the same person's default memory.
+            thinking_calls: The most LLM calls a day for each person's thoughts. None is 6 with a persona or outreach.
         """
-        given = {"role": role, "persona": persona, "outreach": outreach}
+        given = {"role": role, "persona": persona, "outreach": outreach, "thinking_calls": thinking_calls}
         access = {"never_learn": never_learn, "reads_default": reads_default}
         return assistants.define(self._runtime.journal, self.account, name, given | access)
 

@@ -2,15 +2,15 @@ import re
 
 import pytest
 
+from langsyne.companion.tools import showing
 from langsyne.language.blocks import without_ours
-from langsyne.mcp import showing
-from langsyne.mcp.tools import TOOLS, Toolbox
+from langsyne.mcp.tools import TOOLS, toolbox
 
 
 @pytest.fixture
 def call(memory):
     def run(tool, *, fails=False, read_only=False, **arguments):
-        reply = Toolbox(lambda: memory, "desk", read_only).call(tool, arguments)
+        reply = toolbox(lambda: memory, "desk", read_only).call(tool, arguments)
         assert reply.failed == fails, reply.text
         return reply.text
 

@@ -10,11 +10,12 @@ from anyio import fail_after, to_thread
 from claude_agent_sdk import ClaudeAgentOptions, HookInput, HookJSONOutput, HookMatcher, McpSdkServerConfig
 from claude_agent_sdk.types import HookEvent
 
+from langsyne.companion.tools.toolbox import Effect
 from langsyne.errors import InvalidInput, safe_cause
 from langsyne.mcp import clients
 from langsyne.mcp.hooks import Session
 from langsyne.mcp.server import NAME, server
-from langsyne.mcp.tools import Effect, Toolbox
+from langsyne.mcp.tools import toolbox
 from langsyne.memory import Memory
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ def with_memory(
     """
     if not isinstance(options.mcp_servers, dict):
         raise InvalidInput("mcp_servers must be a dict, so that the memory's server can join it")
-    harmless = (tool for tool in Toolbox(lambda: memory, app, read_only).tools if tool.effect is not Effect.DESTROYS)
+    harmless = (tool for tool in toolbox(lambda: memory, app, read_only).tools if tool.effect is not Effect.DESTROYS)
     theirs, ours = options.hooks or {}, hooks(memory, app=app, read_only=read_only)
     return replace(
         options,
@@ -44,8 +45,8 @@ def with_memory(
 
 def tools(memory: Memory, *, app: str = APP, read_only: bool = False) -> McpSdkServerConfig:
     """A value for `mcp_servers`."""
-    toolbox = Toolbox(lambda: memory, app, read_only)
-    return McpSdkServerConfig(type="sdk", name=NAME, instance=server(lambda _: toolbox))
+    box = toolbox(lambda: memory, app, read_only)
+    return McpSdkServerConfig(type="sdk", name=NAME, instance=server(lambda _: box))
 
 
 def hooks(memory: Memory, *, app: str = APP, read_only: bool = False) -> dict[HookEvent, list[HookMatcher]]:

@@ -19,6 +19,7 @@ from langsyne.journal import checks
 from langsyne.language import blocks
 from langsyne.language.sentences import count_tokens, fitting
 from langsyne.memory import Memory
+from langsyne.recall.relevance import share_for
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ class Remembering:
             offers = [item for item in notes.offered(found, (), topics(())) if not shows(history, item.text)]
             if offers:
                 now = datetime.now(max(item.at for item in offers).tzinfo)  # the person's offset, as last seen
-                note, share = notes.Note(now, None, "", (), found.status), notes.share_for(found, asked)
+                note, share = notes.Note(now, None, "", (), found.status), share_for(found, asked)
                 text, recalled = notes.filled(note, offers, share, room, count_tokens) or ("", [])
                 return text if recalled else ""
         return ""

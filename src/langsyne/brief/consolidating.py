@@ -84,6 +84,7 @@ class Consolidator:
             anniversaries=[*yearly, *moments.landmarks(heard.remarks, facts)],
             outdated=ended,
             last_day=last_day,
+            through=through,
             utc_offset=offset_seconds(heard.remarks[-1].origin.at) if heard.remarks else 0,
         )
         deleted = (

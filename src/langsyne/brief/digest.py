@@ -135,6 +135,8 @@ class Digest(NamedTuple):
     last_day: int = 0
     utc_offset: int = 0
     """Of the last remark."""
+    through: int = 0
+    """The seq up to which messages had been learned from."""
 
     @classmethod
     def from_json(cls, stored: Sequence[Any]) -> Self:

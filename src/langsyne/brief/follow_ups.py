@@ -29,13 +29,17 @@ def due_on(today: int, matters: Iterable[Matter]) -> list[FollowUp]:
     return [
         FollowUp(
             matter.id,
-            f"{_label(matter, today)}: {matter.text}",
+            worded(matter, today),
             datetime.fromisoformat(matter.due) if matter.due else None,
             matter.kind,
             message_ids(matter.anchors),
         )
         for _, matter in ranked
     ]
+
+
+def worded(matter: Matter, today: int) -> str:
+    return f"{_label(matter, today)}: {matter.text}"
 
 
 def further_off(today: int, matters: Iterable[Matter]) -> Iterator[Item]:

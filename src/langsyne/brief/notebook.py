@@ -8,7 +8,7 @@ from datetime import datetime
 from langsyne.brief.digest import Outdated
 from langsyne.facts.entities import ASSISTANT, PERSON
 from langsyne.journal.directives import Anchor
-from langsyne.journal.jottings import Edit, Priority
+from langsyne.journal.jottings import Edit, Insight, Priority
 from langsyne.language.words import terms
 
 PREFIX = "n_"
@@ -92,6 +92,9 @@ class Notebook:
         """Whether all that these messages said still stands, or its change is among them."""
         is_stale = any(each.message_id in cites and each.replaced_in not in cites for each in self._outdated)
         return not (is_stale or any(map(self.has_let_go, cites)))
+
+    def stands_by(self, insight: Insight) -> bool:
+        return bool(self.weight(insight.id)) and self.may_rest_on(insight.cites)
 
     def is_outdated(self, text: str, sources: Sequence[str]) -> bool:
         """It holds a value that one of its sources gave, and was written without the message that replaced that."""

@@ -69,7 +69,7 @@ def _lines(notebook: Notebook) -> Iterator[Item]:
 
 
 def _insights(notebook: Notebook, jotted: Sequence[Jotting]) -> Iterator[Item]:
-    shown = [each for each in of_kind(Insight, jotted) if notebook.weight(each.id) and notebook.may_rest_on(each.cites)]
+    shown = [each for each in of_kind(Insight, jotted) if notebook.stands_by(each)]
     for each in sorted(shown, key=lambda each: (notebook.weight(each.id), each.at), reverse=True)[:_INSIGHTS]:
         yield Item(each.id, "insight", each.text, 1.5 * notebook.weight(each.id), _whole(each.cites), ())
 

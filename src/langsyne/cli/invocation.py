@@ -47,10 +47,12 @@ class Invocation:
         llm: "LLM | None" = None,
         worker: bool = False,
         share_llm: bool = False,
+        delivers: bool = False,
     ) -> "Store":
         """With `encoder=False`, settling neither downloads a model nor works through a backlog of encoding.
 
         There is no LLM unless one is given, so that no command waits for it, or pays for it, by accident.
+        Likewise, the environment's webhook is used only by a command that `delivers`.
         """
         location = (os.environ.get("LANGSYNE_STORE") or None) if self.store is None else self.store
         if needs is not Needs.NOTHING:
@@ -63,6 +65,7 @@ class Invocation:
             encoder=None if encoder else False,
             worker=worker,
             share_llm=share_llm,
+            webhook=None if delivers else False,
         )
 
     def memory(self, store: "Store") -> "Memory":

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from langsyne import limits
 from langsyne.aio import Awaitables
-from langsyne.dialogue import transcript
+from langsyne.companion.facade import Companion
+from langsyne.dialogue import replying, transcript
 from langsyne.dialogue.costs import Counter
 from langsyne.dialogue.prompting import BUDGET, Budget, Prompter
 from langsyne.dialogue.results import Prompt
@@ -22,9 +23,16 @@ class Dialogue:
     """Made by `Memory.dialogue`. It is cheap to make and safe to share."""
 
     def __init__(
-        self, prompter: Prompter, meter: Meter | None, wake: Callable[[], None], scope: Scope, conversation: str
+        self,
+        prompter: Prompter,
+        meter: Meter | None,
+        companion: Companion,
+        wake: Callable[[], None],
+        scope: Scope,
+        conversation: str,
     ) -> None:
         self._prompter, self._meter, self._wake, self._scope = prompter, meter, wake, scope
+        self._companion = companion
         self.conversation = conversation
 
     def __repr__(self) -> str:
@@ -67,20 +75,26 @@ class Dialogue:
         memory = self._prompter.setting(self._scope, self.conversation, None).memory
         return self._prompter.summaries.text(memory, self.conversation)
 
-    def reply(self, prompt: Prompt) -> Generator[str, None, None]:
+    def reply(self, prompt: Prompt, *, tools: bool = False) -> Generator[str, None, None]:
         """Send a prompt to the store's LLM, and yield its reply as it comes.
 
         The new message is stored at once, and the reply when it ends or is broken off.
+
+        Args:
+            tools: Let the model use the companion's tools first. Their definitions take 1,400 tokens: `reserve` them.
         """
         if self._meter is None:
             raise LLMUnavailable('no LLM is set: open the store with llm="provider:model", or set LANGSYNE_LLM')
+        uses_tools = checks.flag("tools", tools)
         self._add(prompt.unstored)
-        return self._replying(self._meter, prompt)
+        if uses_tools:
+            return self._storing(replying.with_tools(self._meter, prompt, self._companion))
+        return self._storing(replying.plainly(self._meter, prompt))
 
-    def _replying(self, meter: Meter, prompt: Prompt) -> Generator[str, None, None]:
+    def _storing(self, reply: Generator[str, None, None]) -> Generator[str, None, None]:
         pieces: list[str] = []
         try:
-            with closing(meter.stream(prompt.merged, prompt.tokens)) as stream:
+            with closing(reply) as stream:
                 for piece in stream:
                     pieces.append(piece)
                     yield piece

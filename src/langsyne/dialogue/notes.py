@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from langsyne.companion.results import Thought
 from langsyne.dialogue.costs import Counter
 from langsyne.facts.results import Fact
 from langsyne.facts.topics import Topics
@@ -23,9 +24,8 @@ _GUIDANCE = {
     Status.NO_KNOWN_SUPPORT: "Memory has no sure answer. If the message asks for a personal fact that is not plainly"
     " stated above, say that you don't know; do not guess.",
 }
+_ON_YOUR_MIND = "On your mind. If one fits, work it into your reply, in your own words:"
 _BEFORE_NEIGHBOURS = 10  # items
-_FAIR = 0.25  # a confidence
-_COMPARED, _LEAST_SHARE = 5, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +36,7 @@ class Note:
     news: Sequence[str]
     """How the brief has changed since it was put in the system prompt."""
     status: Status | None
+    thoughts: Sequence[Thought] = ()
 
     def text(self, recalled: Sequence[Evidence]) -> str:
         lines = []
@@ -47,20 +48,9 @@ class Note:
         lines += map(_line, recalled)
         if self.status and (recalled or self.status is not Status.SUPPORTED):
             lines.append(_GUIDANCE[self.status])
+        if self.thoughts:
+            lines += [_ON_YOUR_MIND, *(f"- {inert(each.text)}" for each in self.thoughts)]
         return notes("\n".join(lines), f"{self.now:%A %Y-%m-%d %H:%M}")
-
-
-def share_for(found: Recall, question: str) -> float:
-    """How much of the room its items deserve.
-
-    One answerable question in ten is taken for unsupported, so near misses are shown. Unrelated turns are not.
-    """
-    if found.confidence >= _FAIR:
-        return 1
-    nearest = found.nearest[:_COMPARED]
-    asked = set(terms(question)).difference(*(terms(item.speaker) for item in nearest))
-    is_related = any(not asked.isdisjoint(terms(item.text)) for item in nearest)
-    return max(found.confidence / _FAIR, _LEAST_SHARE) if is_related else 0
 
 
 def filled(

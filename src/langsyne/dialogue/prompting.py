@@ -5,7 +5,7 @@ The persona and the new message are never cut. The brief has a fixed share, then
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache, cached_property
 from typing import Self
 
@@ -13,6 +13,8 @@ from langsyne import limits
 from langsyne.brief.operations import BUDGET as FULL_BRIEF
 from langsyne.brief.operations import BriefOperations
 from langsyne.brief.results import Brief
+from langsyne.companion.mind import Mind
+from langsyne.companion.results import Thought
 from langsyne.dialogue import notes, openings
 from langsyne.dialogue.costs import PER_MESSAGE, PRIMING, Counter, cost
 from langsyne.dialogue.notes import Note
@@ -30,6 +32,7 @@ from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.settings import Settings
 from langsyne.language.words import words
 from langsyne.recall.recaller import Recaller
+from langsyne.recall.relevance import share_for
 from langsyne.recall.request import Request
 from langsyne.recall.results import Evidence, Recall
 
@@ -43,6 +46,8 @@ _STRETCH = 1 / 3  # what memory still gets where the budget may be passed
 # Shares of what the brief leaves. The turns are cut back to one and grow to the other, so their start seldom moves.
 _FEWEST_TURNS, _MOST_TURNS = 1 / 10, 1 / 3
 _LAST_TURNS = 1 / 2  # the last two exchanges are shown, however long, while they take no more
+_THOUGHTS = 1 / 4  # of the note
+_LAST_REPLIES, _NEW_TALK = 2, timedelta(hours=3)
 _MOST_RECALL = 3_000  # tokens; a larger budget goes to the turns
 _MOST_ITEMS, _TOKENS_PER_ITEM, _WITH_NEIGHBOURS = 100, 42, 3
 
@@ -76,7 +81,10 @@ class Setting:
 
 
 class Prompter:
-    def __init__(self, journal: Journal, briefs: BriefOperations, recaller: Recaller, summaries: Summaries) -> None:
+    def __init__(
+        self, journal: Journal, briefs: BriefOperations, recaller: Recaller, summaries: Summaries, mind: Mind
+    ) -> None:
+        self.mind = mind
         self.journal = journal
         self.briefs = briefs
         self.recaller = recaller
@@ -115,8 +123,10 @@ class _Assembly:
         unquoted = {*shown, *self.hidden}
         summary = self.parts.summaries.text(setting.memory, setting.conversation, unquoted) if is_cut else ""
         last_spoke = window.exchanges[-1].at if window.exchanges else None
-        note = Note(setting.now, last_spoke, summary, news, found.status if found else None)
-        offers, share = (self._offers(found, shown), notes.share_for(found, question)) if found else ([], 0)
+        note = Note(
+            setting.now, last_spoke, summary, news, found.status if found else None, self._thoughts(window, room)
+        )
+        offers, share = (self._offers(found, shown), share_for(found, question)) if found else ([], 0)
         bare = Prompt(
             messages=[*before, *current.messages],
             tokens=spent,
@@ -125,12 +135,13 @@ class _Assembly:
             degraded=found.degraded if found else None,
             unstored=list(self.said.unstored),
         )
-        for attempt in (note, replace(note, summary="", last_spoke=None)):
+        for attempt in (note, replace(note, summary="", last_spoke=None, thoughts=())):
             if made := notes.filled(attempt, offers, share, room, count):
                 text, recalled = made
                 messages = [*before, {"role": "user", "content": text}, *current.messages]
                 tokens = spent + PER_MESSAGE + count(text)
-                return replace(bare, messages=messages, tokens=tokens, recalled=recalled, note_at=len(before))
+                noted = replace(bare, recalled=recalled, thoughts=list(attempt.thoughts), note_at=len(before))
+                return replace(noted, messages=messages, tokens=tokens)
         return bare
 
     @cached_property
@@ -228,6 +239,20 @@ class _Assembly:
         without = [*self.said.current.ids, *self.hidden]
         request = Request(question, self.setting.now, limit=limit, budget=max(room, 1) + window.tokens, without=without)
         return self.parts.recaller.recall(self.setting.scope, replace(request, with_context=_WITH_NEIGHBOURS))
+
+    def _thoughts(self, window: Window, room: int) -> list[Thought]:
+        setting, last = self.setting, window.exchanges[-1].at if window.exchanges else None
+        if not (setting.memory and self.said.question):
+            return []
+        said = (each for exchange in window.exchanges[-_LAST_REPLIES:] for each in exchange.messages)
+        replies = (str(each["content"] or "") for each in said if each["role"] == "assistant")
+        opens = last is None or setting.now - last >= _NEW_TALK
+        found = self.parts.mind.fitting(
+            setting.scope, setting.now, self.said.question, replies, self.hidden, opens=opens
+        )
+        while self.budget.count("\n".join(each.text for each in found)) > room * _THOUGHTS and found:
+            found.pop()
+        return found
 
     def _question(self) -> str:
         """A message that names nothing, as "And why?" does, is searched with the one before."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from langsyne.companion.results import Thought
 from langsyne.recall.results import Evidence, Status
 
 Chat = dict[str, Any]
@@ -26,6 +27,8 @@ class Prompt:
     """The note's place among the messages, if there was room for one."""
     unstored: list[Chat] = field(default_factory=list)
     """The new messages, unless they were already added. Add these and the reply, and never the whole prompt."""
+    thoughts: list[Thought] = field(default_factory=list)
+    """The one or two of the companion's that are in the note."""
 
     @property
     def merged(self) -> list[Chat]:

@@ -80,6 +80,13 @@ def by_seq(connection: Connection, memory: MemoryRow, seqs: Sequence[int]) -> di
     }
 
 
+def last_heard(connection: Connection, memory: MemoryRow) -> Message | None:
+    """The latest that anyone but the assistant said. Where there are only notes, the latest of those."""
+    backwards = select(messages).filter_by(memory_id=memory.id).order_by(*(each.desc() for each in IN_ORDER)).limit(1)
+    rows = (connection.execute(backwards.filter_by(role=role)).first() for role in ("user", "note"))
+    return next((Message.of(row, memory.settings) for row in rows if row), None)
+
+
 def content_of(role: str, text: str, tools: Sequence[Any]) -> str:
     """What stays the same when a client resends a message. It may trim the text, and give calls new ids."""
     calls = (each for each in tools if isinstance(each, Mapping) and "name" in each)

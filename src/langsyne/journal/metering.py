@@ -12,7 +12,7 @@ from langsyne.errors import LLMUnavailable, UnreadableReply
 from langsyne.journal import census
 from langsyne.journal.core import Journal
 from langsyne.journal.live_chat import LiveChat
-from langsyne.language.llm import LLM, Reply, complete, stream
+from langsyne.language.llm import LLM, Reply, ToolCall, Tooling, complete, stream
 from langsyne.language.sentences import count_tokens
 from langsyne.storage.schema import llm_usage
 
@@ -59,14 +59,19 @@ class Meter:
         self._count(reply.input_tokens, reply.output_tokens)
         return reply
 
-    def stream(self, messages: Sequence[Mapping[str, Any]], tokens: int) -> Generator[str, None, None]:
+    def stream(
+        self, messages: Sequence[Mapping[str, Any]], tokens: int, tooling: Tooling | None = None
+    ) -> Generator[str | ToolCall, None, None]:
         """A live chat's reply, whose tokens are estimated. It gets what the prompt leaves of the model's window."""
         self.require_allowance()
         room, said = min(max(self.llm.window - tokens, _SHORTEST_REPLY), _LONGEST_REPLY), ""
         try:
-            with self._live_chat.going_on(), closing(stream(self.llm, messages, max_tokens=room)) as pieces:
+            with (
+                self._live_chat.going_on(),
+                closing(stream(self.llm, messages, max_tokens=room, tooling=tooling)) as pieces,
+            ):
                 for piece in pieces:
-                    said += piece
+                    said += piece if isinstance(piece, str) else piece.name + piece.arguments
                     yield piece
         finally:
             if said:

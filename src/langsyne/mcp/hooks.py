@@ -5,10 +5,10 @@ import json
 from dataclasses import dataclass
 
 from langsyne import limits
+from langsyne.companion.tools import showing
 from langsyne.language.blocks import without_ours
 from langsyne.language.sentences import count_tokens
 from langsyne.language.words import terms
-from langsyne.mcp import showing
 from langsyne.memory import Memory
 from langsyne.recall.results import Status
 

@@ -8,7 +8,9 @@ from anyio import to_thread
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
-from langsyne.mcp.tools import INSTRUCTIONS, NOTHING_YET, Effect, Tool, Toolbox, reported
+from langsyne.companion.tools.toolbox import Effect, Tool, Toolbox, reported
+from langsyne.mcp.tools import INSTRUCTIONS, NOTHING_YET
+from langsyne.memory import Memory
 
 NAME = "langsyne"
 
@@ -23,7 +25,7 @@ _BRIEF = types.Resource(
 )
 
 
-def server(toolbox_of: Callable[[Context], Toolbox]) -> Server[Any]:
+def server(toolbox_of: Callable[[Context], Toolbox[Memory]]) -> Server[Any]:
     """It keeps no state: each request is answered from the toolbox that it is given."""
 
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:

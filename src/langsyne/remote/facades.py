@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any, TypeVar
 
+from langsyne.companion.facade import Companion
 from langsyne.dialogue.facade import Dialogue
 from langsyne.dialogue.resent.relay import Relay
 from langsyne.errors import InvalidInput, NotAllowed
@@ -113,11 +114,21 @@ class RemoteMemory(_Remote, Memory):
         self._transport, self._scope = transport, scope
         self._named_by = {"person": scope.person, "assistant": scope.assistant}
 
+    @property
+    def companion(self) -> Companion:
+        return RemoteCompanion(self)
+
     def dialogue(self, conversation: str) -> Dialogue:
         return RemoteDialogue(self, checks.name("conversation", conversation))
 
     def relay(self, history: Sequence[Any], **options: str | None) -> Relay:
         return RemoteRelay(self, {"history": list(history) if isinstance(history, list) else history, **options})
+
+
+@_with_operations
+class RemoteCompanion(_Remote, Companion):
+    def __init__(self, memory: RemoteMemory) -> None:
+        self._transport, self._scope, self._named_by = memory._transport, memory._scope, memory._named_by
 
 
 @_with_operations

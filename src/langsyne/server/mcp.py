@@ -9,8 +9,9 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import Receive, Scope, Send
 
 from langsyne import limits
+from langsyne.companion.tools.toolbox import Toolbox
 from langsyne.mcp.server import Context, server
-from langsyne.mcp.tools import Toolbox
+from langsyne.mcp.tools import toolbox
 from langsyne.memory import Memory
 from langsyne.runtime import Runtime
 from langsyne.server.gate import Gate
@@ -40,11 +41,12 @@ class McpEndpoint:
         request = Request(scope)
         key = await self._gate.key_of(request)
         whose = key.scope(header(request, "person"), header(request, "assistant"))
-        scope[_TOOLBOX] = Toolbox(partial(Memory, self._runtime, whose), read_only=key.read_only)
+        companion = request.query_params.get("companion", "").lower() in ("true", "1")
+        scope[_TOOLBOX] = toolbox(partial(Memory, self._runtime, whose), read_only=key.read_only, companion=companion)
         await self._manager.handle_request(scope, receive, send)
 
 
-def _toolbox_of(context: Context) -> Toolbox:
+def _toolbox_of(context: Context) -> Toolbox[Memory]:
     assert context.request is not None
-    toolbox: Toolbox = context.request.scope[_TOOLBOX]
-    return toolbox
+    box: Toolbox[Memory] = context.request.scope[_TOOLBOX]
+    return box

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Literal
 
+from langsyne.companion.facade import Companion
 from langsyne.dialogue.facade import Dialogue
 from langsyne.dialogue.resent.relay import Relay
 from langsyne.memory import Memory
@@ -61,6 +62,7 @@ class Operation:
 _MADE_BY: dict[type, tuple[Method, ...]] = {
     Store: (),
     Memory: (Store.memory,),
+    Companion: (Store.memory, vars(Memory)["companion"].fget),
     Dialogue: (Store.memory, Memory.dialogue),
     Relay: (Store.memory, Memory.relay),
 }
@@ -103,6 +105,21 @@ GROUPS = {
         Operation("POST", "/relay", Memory.relay, writes=True),
         Operation("POST", "/relay/prompt", Relay.prompt, writes=True),
         Operation("POST", "/relay/reply", Relay.add_reply, named="id", writes=True),
+    ],
+    "Companion": [
+        Operation("GET", "/companion/thoughts", Companion.thoughts, _PAGES),
+        Operation("POST", "/companion/outreach", Companion.outreach, named="items", writes=True, waits=True),
+        Operation("GET", "/companion/tools", Companion.tools, _PAGES),
+        Operation("POST", "/companion/call", Companion.call, named="result", writes=True),
+        Operation("GET", "/companion/notes", Companion.notes, _PAGES),
+        Operation("GET", "/companion/edits", Companion.edits, _PAGES),
+        Operation("GET", "/companion/insights", Companion.insights, _PAGES),
+        Operation("GET", "/companion/stories", Companion.stories, _PAGES),
+        Operation("POST", "/companion/keep", Companion.keep, writes=True),
+        Operation("POST", "/companion/revise", Companion.revise, writes=True),
+        Operation("POST", "/companion/prioritise", Companion.prioritise, writes=True),
+        Operation("POST", "/companion/let-go", Companion.let_go, writes=True),
+        Operation("POST", "/companion/undo", Companion.undo, writes=True),
     ],
     "Upkeep": [
         Operation("POST", "/configure", Memory.configure, writes=True),

@@ -34,6 +34,9 @@ def assistant(
     outreach: Annotated[
         bool | None, typer.Option("--outreach/--no-outreach", help="Whether it may speak first.")
     ] = None,
+    thinking_calls: Annotated[
+        int | None, typer.Option(metavar="N", help="The most LLM calls a day for each person's thoughts.")
+    ] = None,
     no_wait: options.NoWait = False,
 ) -> None:
     """Show the assistant that --assistant names, or change it.
@@ -49,6 +52,7 @@ def assistant(
         "never_learn": [] if no_never_learn else never_learn or None,
         "reads_default": reads_default,
         "outreach": outreach,
+        "thinking_calls": thinking_calls,
     }
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     with invocation.open(Needs.NOTHING if changes else Needs.PLACE) as store:
@@ -70,4 +74,7 @@ def _rows(found: "Assistant") -> dict[str, str]:
         "Never learns": ", ".join(found.never_learn) or "no topic is barred",
         "Reads default": "yes" if found.reads_default else "no",
         "Outreach": "yes" if found.outreach else "no",
+        "Thinking": f"up to {output.counted(found.calls_a_day, 'LLM call')} a day"
+        if found.calls_a_day
+        else "no LLM calls",
     }

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from langsyne.cli import output, reading
+from langsyne.cli.commands import companion
 from langsyne.cli.exits import Exit, Failure
 from langsyne.cli.invocation import Invocation, Needs, chosen_llm
 from langsyne.errors import InvalidInput, LLMUnavailable
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _HELP = "/recalled shows what the last reply drew on, /brief what it knows of you. /quit or Ctrl-D leaves."
 _USUAL_BUDGET = 3_500
+_TOOLS_TOKENS, _WINDOW_FOR_TOOLS = 1_400, 4_000
 _SHOWN_AGAIN = 4  # turns
 
 
@@ -29,9 +31,14 @@ def chat(
     budget: Annotated[
         int | None,
         typer.Option(
-            metavar="TOKENS", min=1, help="The most in a prompt. By default 3,500, or 3/4 of the LLM's context if less."
+            metavar="TOKENS",
+            min=1,
+            help="The most in a prompt, besides tools. By default 3,500, or what the LLM has room for.",
         ),
     ] = None,
+    tools: Annotated[
+        bool, typer.Option("--tools/--no-tools", help="Whether the model may keep notes and search.")
+    ] = True,
 ) -> None:
     """Talk with the LLM, which remembers. It goes on where the last chat ended.
 
@@ -42,8 +49,11 @@ def chat(
         raise Failure(f"chat needs an LLM: {reading.HOW_TO_SET}. LANGSYNE_LLM_URL names a server of your own.")
     with invocation.open(Needs.NOTHING, llm=llm, worker=True) as store:
         memory = invocation.memory(store)
-        tokens = budget or min(_USUAL_BUDGET, llm.window * 3 // 4)
-        talk = _Talk(memory, memory.dialogue(conversation), tokens, show_recalled, invocation.json)
+        if tools and llm.window < _WINDOW_FOR_TOOLS:
+            tools = False
+            output.notice(f"The model gets no tools, since its context is under {_WINDOW_FOR_TOOLS:,} tokens.")
+        tokens = budget or min(_USUAL_BUDGET, (llm.window - _TOOLS_TOKENS * tools) * 3 // 4)
+        talk = _Talk(memory, memory.dialogue(conversation), tokens, tools, show_recalled, invocation.json)
         output.notice(f"Talking with {llm.model}. {_HELP}")
         reading.announce(store, llm)
         talk.show_where_it_ended()
@@ -75,6 +85,7 @@ class _Talk:
     memory: "Memory"
     dialogue: "Dialogue"
     budget: int
+    uses_tools: bool
     shows_recalled: bool
     is_quiet: bool
     last: "Prompt | None" = None
@@ -109,9 +120,9 @@ class _Talk:
         prompt = self.last = self.dialogue.prompt(line, budget=self.budget)
         if self.shows_recalled:
             self._show_recalled()
-        said = ""
+        said, before = "", {each.id for each in self.memory.companion.edits()}
         try:
-            with closing(self.dialogue.reply(prompt)) as pieces:
+            with closing(self.dialogue.reply(prompt, tools=self.uses_tools)) as pieces:
                 for piece in pieces:
                     said += piece
                     if not self.is_quiet:
@@ -122,7 +133,10 @@ class _Talk:
         finally:
             if said and not self.is_quiet:
                 output.piece("\n")
-        return {"reply": said.strip(), "status": prompt.status, "recalled": prompt.recalled}
+        edits = [each for each in self.memory.companion.edits() if each.id not in before]
+        for each in edits:
+            output.notice(f"[{companion.described(each)}]")
+        return {"reply": said.strip(), "status": prompt.status, "recalled": prompt.recalled, "edits": edits}
 
     def _show_recalled(self) -> None:
         if self.last is None:
@@ -133,3 +147,5 @@ class _Talk:
         for item in found:
             mark = " (replaced)" if item.superseded else ""
             output.notice(f"  {item.at.date()} {item.speaker}{mark}: {output.one_line(item.text)}")
+        for thought in self.last.thoughts:
+            output.notice(f"  on its mind: {output.one_line(thought.text)}")

@@ -42,6 +42,13 @@ def configure(
         str | None,
         typer.Option(metavar="N", help="How many messages are found by meaning alone, or `all`. By default 100,000."),
     ] = None,
+    outreach: Annotated[
+        bool | None, typer.Option("--outreach/--no-outreach", help="Whether the person may be messaged first.")
+    ] = None,
+    quiet_hours: Annotated[
+        str | None, typer.Option(metavar="FROM-UNTIL", help="When they may not, such as 21:00-09:00, or `none`.")
+    ] = None,
+    outreach_a_week: Annotated[int | None, typer.Option(metavar="N", help="The most such messages in a week.")] = None,
     yes: options.Yes = False,
 ) -> None:
     """Show a memory's settings, or change them.
@@ -52,15 +59,16 @@ def configure(
 
     if alias and no_aliases:
         raise typer.BadParameter("it cannot go with --alias", param_hint="--no-aliases")
-    changes: dict[str, Any] = {}
+    given = {"redact_contacts": redact_contacts, "outreach": outreach, "outreach_a_week": outreach_a_week}
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if timezone is not None:
         changes["timezone"] = None if timezone.lower() in _OFF else timezone
     if alias or no_aliases:
         changes["aliases"] = alias or []
     if retention is not None:
         changes["retention"] = _days(retention)
-    if redact_contacts is not None:
-        changes["redact_contacts"] = redact_contacts
+    if quiet_hours is not None:
+        changes["quiet_hours"] = None if quiet_hours.lower() in _OFF else quiet_hours
     if vivid is not None:
         if vivid.lower() != "all" and not vivid.isdecimal():
             raise typer.BadParameter("give a number of messages, or `all`", param_hint="--vivid")
@@ -107,6 +115,9 @@ def _report(invocation: Invocation, settings: "Settings") -> None:
         "redact_contacts": settings.redact_contacts,
         "attributes": settings.attributes,
         "vivid": settings.vivid,
+        "outreach": settings.outreach,
+        "quiet_hours": settings.quiet_hours,
+        "outreach_a_week": settings.outreach_a_week,
     }
     rows = {
         "Time zone": settings.timezone or "not set",
@@ -114,6 +125,8 @@ def _report(invocation: Invocation, settings: "Settings") -> None:
         "Retention": f"{days:g} day{'' if days == 1 else 's'}" if days else "for good",
         "Contacts": "redacted" if settings.redact_contacts else "kept",
         "Vivid": output.counted(settings.vivid) if settings.vivid else "all messages",
+        "Outreach": f"up to {output.counted(settings.outreach_a_week)} a week" if settings.outreach else "opted out",
+        "Quiet hours": "-".join(settings.quiet_hours or ["none"]),
     }
     if settings.attributes:
         rows["Attributes"] = ", ".join(f"{name}={holds}" for name, holds in settings.attributes.items())

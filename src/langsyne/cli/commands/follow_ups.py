@@ -21,11 +21,12 @@ def follow_ups(invocation: Invocation, now: options.Today = None) -> None:
 
 
 def acknowledge(
-    invocation: Invocation, id_: Annotated[str, typer.Argument(metavar="ID", help="As `follow-ups` lists it.")]
+    invocation: Invocation,
+    id_: Annotated[str, typer.Argument(metavar="ID", help="As `follow-ups`, `thoughts` or `outreach` lists it.")],
 ) -> None:
-    """Record that a follow-up was raised.
+    """Record that a follow-up was raised, a thought voiced or a message sent.
 
-    It comes back only if it is rescheduled.
+    It does not come back, unless it is about something that is then rescheduled.
     """
     with invocation.open(Needs.STORE) as store:
         memory = invocation.memory(store)

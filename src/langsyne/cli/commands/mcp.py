@@ -29,6 +29,9 @@ def mcp(
     url: Url = None,
     read_only: ReadOnly = False,
     app: Annotated[str, typer.Option(metavar="NAME", help="The app that `remember` records.")] = "mcp",
+    companion: Annotated[
+        bool, typer.Option("--companion", help="Also offer the tools with which a companion keeps its own notes.")
+    ] = False,
 ) -> None:
     """Serve one memory to an MCP client, on stdin and stdout.
 
@@ -37,14 +40,14 @@ def mcp(
     """
     gc.disable()  # a client is waiting, and collecting takes a sixth of the SDK's import
     from langsyne.mcp import server, stdio
-    from langsyne.mcp.tools import Toolbox
+    from langsyne.mcp.tools import toolbox
 
     gc.freeze()
     gc.enable()
     logging.basicConfig(format="%(asctime)s %(message)s")
     with LateMemory(invocation, url, read_only=read_only, worker=True, llm=None if url else chosen_llm()) as late:
-        toolbox = Toolbox(late.get, app, read_only)
-        stdio.serve(server.server(lambda _: toolbox), once_answered=late.prepare)
+        box = toolbox(late.get, app, read_only, companion=companion)
+        stdio.serve(server.server(lambda _: box), once_answered=late.prepare)
 
 
 class LateMemory(ExitStack):

@@ -57,7 +57,7 @@ def serve(
     hosts, origins = [host, *(allow_host or ())], [each.rstrip("/").lower() for each in allow_origin or ()]
     with (
         application.listen(host, port) as listener,
-        invocation.open(Needs.NOTHING, llm=llm, worker=not no_worker, share_llm=share_llm) as store,
+        invocation.open(Needs.NOTHING, llm=llm, worker=not no_worker, share_llm=share_llm, delivers=True) as store,
     ):
         served = application.application(store, target, budget=budget, rate=rate, hosts=hosts, origins=origins)
         server = application.server(served)

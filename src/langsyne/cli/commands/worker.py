@@ -23,11 +23,12 @@ def worker(
     ] = False,
     share_llm: options.ShareLLM = False,
 ) -> None:
-    """Do background work: learning, LLM reading, purging and retention.
+    """Do background work: learning, LLM reading and thinking, outreach, purging and retention.
 
     Serves every account until SIGINT or SIGTERM, then exits with 0. Failed jobs are logged and
     tried again. If LANGSYNE_LLM is set, the LLM reads every finished conversation of --account that
     it has not read yet. A conversation is finished after `end`, or after 15 quiet minutes.
+    If LANGSYNE_WEBHOOK_URL is set, outreach is delivered there.
     """
     if once:
         _drain(invocation)
@@ -36,7 +37,7 @@ def worker(
 
 
 def _drain(invocation: Invocation) -> None:
-    with invocation.open(Needs.PLACE) as store:
+    with invocation.open(Needs.PLACE, delivers=True) as store:
         if settling.settle(store, store):
             store.settle()  # one failure must not leave the other jobs undone
         failed = [job for job in store.status().jobs if job.error]
@@ -61,7 +62,7 @@ def _serve(invocation: Invocation, share_llm: bool) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("langsyne").setLevel(logging.INFO)
     llm = chosen_llm()
-    with invocation.open(Needs.NOTHING, llm=llm, worker=True, share_llm=share_llm) as store:
+    with invocation.open(Needs.NOTHING, llm=llm, worker=True, share_llm=share_llm, delivers=True) as store:
         output.notice(f"Working on {store.status().location}. Ctrl-C stops it.")
         reading.announce(store, llm, share_llm)
         while not received:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from langsyne.errors import LLMUnavailable
-from langsyne.language.llm.replies import Reply, spoken
+from langsyne.language.llm.replies import Reply, ToolCall, Tooling, spoken
 from langsyne.language.llm.setting import LLM
 
 _T = TypeVar("_T")
@@ -27,6 +27,10 @@ _ADVICE = {
 
 class GaveWay(Exception):
     """A request was broken off, since the model is needed for something else."""
+
+
+class Refused(LLMUnavailable):
+    """The server was reached in time, and gave no completion. Another request may fare better."""
 
 
 def complete(
@@ -49,8 +53,10 @@ def complete(
         return _safely(llm, call.result)
 
 
-def stream(llm: LLM, messages: Sequence[Mapping[str, Any]], *, max_tokens: int) -> Generator[str, None, None]:
-    """The text of a reply to a chat, as it comes and without reasoning. Closing this ends the request."""
+def stream(
+    llm: LLM, messages: Sequence[Mapping[str, Any]], *, max_tokens: int, tooling: Tooling | None = None
+) -> Generator[str | ToolCall, None, None]:
+    """The text of a reply to a chat, as it comes and without reasoning, and then its calls. Closing this ends it."""
     _load(llm)
     from langsyne.language.llm import request, threads
 
@@ -62,8 +68,9 @@ def stream(llm: LLM, messages: Sequence[Mapping[str, Any]], *, max_tokens: int) 
                 yield pieces.get(timeout=0.02)
         _safely(llm, call.result)
 
-    with closing(threads.Call(lambda: request.converse(llm, messages, max_tokens, pieces.put))) as call:
+    with closing(threads.Call(lambda: request.converse(llm, messages, max_tokens, pieces.put, tooling))) as call:
         yield from spoken(arriving())
+        yield from call.result() if tooling else ()
 
 
 def _load(llm: LLM) -> None:
@@ -80,25 +87,25 @@ def _safely(llm: LLM, result: Callable[[], _T]) -> _T:
     except LLMUnavailable:
         raise
     except Exception as error:  # noqa: BLE001 - the SDKs' errors share no base
-        cause = _cause(llm, error)
+        kind, cause = _cause(llm, error)
     # Raised out here so as not to carry the SDK's error, which quotes the body, which may quote the prompt or key.
     server = f" at {urlsplit(llm.url).netloc.rpartition('@')[2]}" if llm.url else ""
-    raise LLMUnavailable(f"the LLM {llm.model}{server} {cause}")
+    raise kind(f"the LLM {llm.model}{server} {cause}")
 
 
-def _cause(llm: LLM, error: Exception) -> str:
+def _cause(llm: LLM, error: Exception) -> tuple[type[LLMUnavailable], str]:
     from pydantic_ai.exceptions import ModelConnectionError, ModelTimeoutError
 
     # A redirect's status is only on the SDK's own error.
     status = getattr(error, "status_code", None) or getattr(error.__cause__, "status_code", None)
     if isinstance(status, int) and status >= 300:
         phrase = next((f" {known.phrase}" for known in HTTPStatus if known == status), "")
-        return f"answered HTTP {status}{phrase}" + (f": {_ADVICE[status]}" if status in _ADVICE else "")
+        return Refused, f"answered HTTP {status}{phrase}" + (f": {_ADVICE[status]}" if status in _ADVICE else "")
     if isinstance(error, TimeoutError | ModelTimeoutError):
-        return f"timed out after {llm.timeout:g} s"
+        return LLMUnavailable, f"timed out after {llm.timeout:g} s"
     if isinstance(error, ModelConnectionError):
-        return f"could not be reached: {_connection_fault(error)}"
-    return f"gave something that is not a completion ({type(error).__name__})"
+        return LLMUnavailable, f"could not be reached: {_connection_fault(error)}"
+    return Refused, f"gave something that is not a completion ({type(error).__name__})"
 
 
 def _connection_fault(error: BaseException | None) -> str:

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from langsyne.errors import UnreadableReply
 
@@ -25,6 +25,26 @@ class Reply:
     cut_off: bool
     input_tokens: int
     output_tokens: int
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them, which may not be JSON."""
+
+
+class Round(NamedTuple):
+    text: str
+    calls: Sequence[ToolCall]
+    results: Sequence[str]
+
+
+class Tooling(NamedTuple):
+    """The tools that a chat's model is offered, in Anthropic's format, and what it has done with them in this turn."""
+
+    tools: Sequence[Mapping[str, Any]] = ()
+    rounds: Sequence[Round] = ()
 
 
 def json_object(reply: Reply, keys: Collection[str]) -> dict[str, Any]:

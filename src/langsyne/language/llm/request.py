@@ -1,6 +1,7 @@
 """What is sent to each kind of provider, and the reply that is made of its response."""
 
 import asyncio
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from itertools import groupby
@@ -18,12 +19,16 @@ from pydantic_ai.messages import (
     TextPart,
     TextPartDelta,
     ThinkingPart,
+    ToolCallPart,
+    ToolReturnPart,
     UserPromptPart,
 )
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
 
 from langsyne.language.llm.providers import open_model
-from langsyne.language.llm.replies import Reply, without_reasoning
+from langsyne.language.llm.replies import Reply, Round, ToolCall, Tooling, without_reasoning
 from langsyne.language.llm.setting import LLM, LOCAL_URLS
 from langsyne.language.sentences import count_tokens
 
@@ -49,24 +54,59 @@ async def ask(llm: LLM, system: str, user: str, max_tokens: int, as_json: bool) 
 
 
 async def converse(
-    llm: LLM, messages: Sequence[Mapping[str, Any]], max_tokens: int, emit: Callable[[str], None]
-) -> None:
+    llm: LLM,
+    messages: Sequence[Mapping[str, Any]],
+    max_tokens: int,
+    emit: Callable[[str], None],
+    tooling: Tooling | None,
+) -> list[ToolCall]:
     chosen = settings(llm, max_tokens, as_json=False)
     chosen.pop("temperature", None)  # a chat should not be the same every time
+    tools, rounds = tooling or Tooling()
+    history, offered = [*_history(messages), *_rounds(rounds)], ModelRequestParameters(function_tools=_defined(tools))
     async with AsyncExitStack() as clients:
         model = await open_model(llm, clients)
-        request = model_request_stream(model, list(_history(messages)), model_settings=chosen, instrument=False)
-        async for event in await clients.enter_async_context(request):
+        request = model_request_stream(
+            model, history, model_settings=chosen, model_request_parameters=offered, instrument=False
+        )
+        async for event in (response := await clients.enter_async_context(request)):
             match event:
                 case (
                     PartStartEvent(part=TextPart(content=text))
                     | PartDeltaEvent(delta=TextPartDelta(content_delta=text))
                 ):
                     emit(text)
+        calls = (part for part in response.get().parts if isinstance(part, ToolCallPart))
+        return [ToolCall(each.tool_call_id, each.tool_name, _as_written(each.args)) for each in calls]
+
+
+def _defined(tools: Sequence[Mapping[str, Any]]) -> list[ToolDefinition]:
+    return [
+        ToolDefinition(
+            name=each["name"],
+            description=each["description"],
+            parameters_json_schema=each["input_schema"],
+            strict=False,
+        )
+        for each in tools
+    ]
+
+
+def _as_written(arguments: object) -> str:
+    return arguments if isinstance(arguments, str) else json.dumps(arguments or {})
+
+
+def _rounds(rounds: Sequence[Round]) -> Iterator[ModelMessage]:
+    for text, calls, results in rounds:
+        said = [TextPart(text)] if text else []
+        yield ModelResponse([*said, *(ToolCallPart(each.name, each.arguments, each.id) for each in calls)])
+        yield ModelRequest(
+            [ToolReturnPart(each.name, result, each.id) for each, result in zip(calls, results, strict=True)]
+        )
 
 
 def _history(messages: Sequence[Mapping[str, Any]]) -> Iterator[ModelMessage]:
-    """Only words are sent: no tools are offered, so their calls and results are left out."""
+    """Only words are sent: the tools of earlier turns are not offered, so their calls and results are left out."""
     spoken = (message for message in messages if message.get("content") and message["role"] != "tool")
     for role, run in groupby(spoken, itemgetter("role")):  # many chat templates insist that roles alternate
         text = "\n\n".join(_text(message["content"]) for message in run)

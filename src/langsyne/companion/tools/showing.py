@@ -51,10 +51,10 @@ def latest(messages: Sequence[Message], facts: Collection[Fact], characters: int
 
 def items(brief: Brief) -> Iterator[str]:
     """Unlike the brief's own text, each has its id."""
-    yield from (_item(pin.id, "pinned, overrides the rest", pin.text) for pin in brief.pins)
-    yield from (_item(item.id, item.section, item.text) for item in brief.profile)
-    yield from (_item(each.id, "follow up", each.text) for each in brief.follow_ups)
-    yield from (_item(entry.id, "timeline", entry.text) for entry in brief.timeline)
+    yield from (item(pin.id, "pinned, overrides the rest", pin.text) for pin in brief.pins)
+    yield from (item(each.id, each.section, each.text) for each in (*brief.profile, *brief.own))
+    yield from (item(each.id, "follow up", each.text) for each in brief.follow_ups)
+    yield from (item(entry.id, "timeline", entry.text) for entry in brief.timeline)
 
 
 def _heading(id_: str, at: datetime, speaker: str, conversation: str | None, app: str | None) -> str:
@@ -71,5 +71,5 @@ def _fact(fact: Fact) -> str:
     return f"  fact {fact.id}, {fact.state}{until}: {inert(shortened(fact.text, _LONGEST_FACT))}"
 
 
-def _item(id_: str, kind: str, text: str) -> str:
+def item(id_: str, kind: str, text: str) -> str:
     return f"id {id_}, {kind}: {inert(text)}"

@@ -1,0 +1,74 @@
+"""How much a thought wants saying: it builds, lingers and fades. No I/O, no clock."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from langsyne.companion.results import Thought
+
+FADED, WORTH_SAYING, WORTH_A_MESSAGE, MOST = 2.0, 2.8, 3.3, 5.0
+DAY = timedelta(days=1)
+
+_HALF_LIFE = 4 * DAY
+_BUILDS = 0.18  # a day, as a date comes near
+
+
+class Window(NamedTuple):
+    start: datetime
+    end: datetime
+
+    def holds(self, moment: datetime) -> bool:
+        return self.start <= moment < self.end
+
+
+class Opener(NamedTuple):
+    """How a thought would start a message, and when it may."""
+
+    text: str
+    window: Window
+    occasion: str
+    """Thoughts that share one send a single message between them."""
+    is_dated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Spark:
+    """A thought over its whole life."""
+
+    id: str
+    kind: str
+    text: str
+    trigger: str
+    at: datetime
+    sources: tuple[str, ...]
+    strength: float
+    reasons: tuple[str, ...]
+    peak: Window
+    """It has its full strength within this."""
+    terms: frozenset[str]
+    """What it is about."""
+    said_on: int = 0
+    """The day on which the person last spoke of it. On that day it is their subject, and no thought to bring up."""
+    until: datetime | None = None
+    """When it stops making sense, as a wish of luck does."""
+    opener: Opener | None = None
+    closes: str | None = None
+    """The follow-up that is done with, once this has been voiced."""
+
+    def motivation(self, now: datetime) -> float:
+        if now < self.at or (self.until and now >= self.until):
+            return 0
+        early, late = max((self.peak.start - now) / DAY, 0), max((now - self.peak.end) / _HALF_LIFE, 0)
+        return float((min(self.strength, MOST) - _BUILDS * early) * 0.5**late)
+
+    def thought(self, now: datetime) -> Thought:
+        early, late = (self.peak.start.date() - now.date()).days, (now - self.peak.end).days
+        timing = [f"it is still {days(early)} off"] * (early > 0) + [f"it has faded for {days(late)}"] * (late > 0)
+        score = round(self.motivation(now), 1)
+        return Thought(
+            self.id, self.text, self.kind, score, (*self.reasons, *timing), self.trigger, self.at, self.sources
+        )
+
+
+def days(count: int) -> str:
+    return "a day" if count == 1 else f"{count} days"

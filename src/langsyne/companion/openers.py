@@ -1,0 +1,61 @@
+"""Plain words to open a message with, where no LLM gives its own. None asks for a reply, or speaks of a silence."""
+
+import re
+from datetime import date
+
+from langsyne.brief.digest import Anniversary, Matter, Stirring
+from langsyne.brief.noticing.dating import MONTHS
+from langsyne.language.tone import is_painful
+
+_DATED = re.compile(r"\[([^][]*)\]")
+
+
+def before(matter: Matter) -> str:
+    if is_painful(matter.words):
+        return f"Thinking of you today. {_recalled(matter)} I'm here if you'd like to talk."
+    return f"Today's the day! {_recalled(matter)} I hope it goes well."
+
+
+def after(matter: Matter) -> str:
+    if is_painful(matter.words):
+        return f"Thinking of you. {_recalled(matter)} How are you doing?"
+    return f"{_recalled(matter)} How did it go?"
+
+
+def still_open(matter: Matter) -> str:
+    offer = "Happy to look at it together, if that would help." if matter.kind == "blocker" else "How is it now?"
+    return f"{_recalled(matter)} {offer}"
+
+
+def memory(stirring: Stirring) -> str:
+    month = MONTHS[date.fromordinal(stirring.said_on).month - 1]
+    return f"Something you said in {month} came back to me: {_quoted(stirring.text)} I'd like to hear more some time."
+
+
+def anniversary(each: Anniversary, years: int) -> str:
+    return {
+        "birthday": "Happy birthday! I hope it's a lovely one.",
+        "yearly": f"Today is {each.text}! I hope it's a good day.",
+        "first talk": f"We first talked {_ago(years)} today. I'm glad that we did.",
+        "news": f"It was {_ago(years)} today: {_quoted(each.text)} I thought you might like the reminder.",
+    }[each.kind]
+
+
+def anniversary_thought(each: Anniversary, years: int) -> str:
+    if each.kind == "first talk":
+        return f"You first talked {_ago(years)} today"
+    if each.kind == "news":
+        return f'It was {_ago(years)} today: "{each.text}"'
+    return f"Today is {re.sub('^your ', 'their ', each.text)}"
+
+
+def _recalled(matter: Matter) -> str:
+    return f"{'You told me' if matter.is_first_hand else 'I had noted'}: {_quoted(matter.words)}"
+
+
+def _quoted(text: str) -> str:
+    return "“" + _DATED.sub(r"\1", text) + "”"
+
+
+def _ago(years: int) -> str:
+    return "a year ago" if years == 1 else f"{years} years ago"

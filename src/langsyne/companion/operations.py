@@ -1,0 +1,88 @@
+"""The companion's parts, wired together, and the calls that cross them."""
+
+from langsyne.brief import notebook
+from langsyne.brief.editing import BriefEditing
+from langsyne.brief.notebook import line_id
+from langsyne.brief.views import Views
+from langsyne.companion import sparks
+from langsyne.companion.editing import Editor
+from langsyne.companion.mind import Mind, voicing, voicing_id
+from langsyne.companion.outreach import outbox
+from langsyne.companion.outreach.outbox import Outbox
+from langsyne.companion.results import Inference
+from langsyne.companion.thinking.reflecting import INSIGHT_PREFIX, LEANING_PREFIX
+from langsyne.errors import InvalidInput
+from langsyne.facts.operations import FactOperations
+from langsyne.journal import forgetting, jottings, memories
+from langsyne.journal.core import Journal
+from langsyne.journal.jottings import Edit, Insight, Jotting, Leaning, Offer, Voicing, Wording, of_kind
+from langsyne.journal.memories import Scope
+from langsyne.recall.recaller import Recaller
+
+PREFIXES = (notebook.PREFIX, sparks.PREFIX, outbox.PREFIX, INSIGHT_PREFIX, LEANING_PREFIX)
+
+
+class CompanionOperations:
+    def __init__(
+        self, journal: Journal, views: Views, recaller: Recaller, facts: FactOperations, brief_editing: BriefEditing
+    ) -> None:
+        self.facts = facts
+        self._journal = journal
+        self._brief_editing = brief_editing
+        self.views = views
+        self.mind = Mind(journal, views)
+        self.editor = Editor(journal, views, recaller)
+        self.outbox = Outbox(journal, self.mind, brief_editing)
+
+    def insights(self, scope: Scope) -> list[Inference]:
+        view = self.views.current(scope, None)
+        standing = (each for each in of_kind(Insight, view.jotted) if view.notebook.stands_by(each))
+        return [Inference(each.id, each.text, each.at, each.cites) for each in standing]
+
+    def acknowledge(self, scope: Scope, id_: str) -> None:
+        if id_.startswith(outbox.PREFIX):
+            return self.outbox.acknowledge(scope, id_)
+        if spark := self.mind.named(scope, id_):
+            self.mind.mark_voiced(scope, [id_])
+            if spark.closes:
+                self._brief_editing.acknowledge(scope, spark.closes)
+        elif voicing_id(id_) not in (each.id for each in self.views.current(scope, None).jotted):
+            raise InvalidInput(f"there is no thought with the id {id_!r}")
+        return None
+
+    def correct(self, scope: Scope, id_: str, text: str) -> str:
+        if not id_.startswith((notebook.PREFIX, INSIGHT_PREFIX)):
+            raise InvalidInput("of the companion's own things, only a note's line or an insight can be corrected")
+        return self.editor.revise(scope, id_, text).id
+
+    def forget(self, scope: Scope, id_: str) -> int:
+        """A thought, an insight or an unsent message leaves a mark without words, so that it does not come again."""
+        is_a_thought = id_.startswith(sparks.PREFIX) and any(
+            each.id == id_ for each in self.mind.at(scope, None).unvoiced
+        )
+        database, now = self._journal.database, self._journal.clock()
+        with database.write() as connection:
+            if (memory := memories.find(connection, scope, lock=True)) is None:
+                return 0
+            jotted = jottings.of_memory(connection, memory)
+            going = _with_id(jotted, id_)
+            if jottings.delete(connection, memory, going):
+                forgetting.request_purge(self._journal, connection)
+            elif not is_a_thought:
+                return 0
+            if id_.startswith(outbox.PREFIX):
+                jottings.store(database, connection, memory, [Voicing(id=id_, at=now)])
+            elif id_.startswith((sparks.PREFIX, INSIGHT_PREFIX)):
+                jottings.store(database, connection, memory, [voicing(id_, now)])
+        return 1
+
+
+def _with_id(jotted: list[Jotting], id_: str) -> list[Jotting]:
+    """A line goes with all its wordings, a thought with its openers, and a leaning with its earlier steps."""
+    ids, traits = {id_}, {each.trait for each in of_kind(Leaning, jotted) if each.id == id_}
+    for each in jotted:
+        is_its_edit = isinstance(each, Edit) and each.target in ids and (each.text is None or line_id(each) in ids)
+        is_its_opener = isinstance(each, Offer | Wording) and each.thought == id_
+        if is_its_edit or is_its_opener or (isinstance(each, Leaning) and each.trait in traits):
+            ids.add(each.id)
+    return [each for each in jotted if each.id in ids and not isinstance(each, Voicing)]

@@ -1,0 +1,1 @@
+"""Speaking first: when, with what, and how it reaches the developer."""

@@ -1,0 +1,124 @@
+"""Handing out the message that is worth sending, and recording that it was sent."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from langsyne.brief.editing import BriefEditing
+from langsyne.companion.mind import Mind, Moment, voicing, voicing_id, wording_id
+from langsyne.companion.motivation import DAY, Spark
+from langsyne.companion.outreach.manners import Standing, next_look
+from langsyne.companion.results import Outreach
+from langsyne.errors import InvalidInput
+from langsyne.journal import assistants, jottings, memories, messages, writing
+from langsyne.journal.core import Journal
+from langsyne.journal.following import last_seq
+from langsyne.journal.jottings import Jotting, Musing, Offer, Voicing, of_kind
+from langsyne.journal.memories import MemoryRow, Scope
+from langsyne.journal.messages import Message
+from langsyne.journal.shapes import Draft
+
+PREFIX = "o_"
+
+
+class Look(NamedTuple):
+    due: Outreach | None = None
+    again: datetime | None = None
+    """When to look next, if nothing is said meanwhile."""
+
+
+class Outbox:
+    def __init__(self, journal: Journal, mind: Mind, brief_editing: BriefEditing) -> None:
+        self._journal = journal
+        self._mind = mind
+        self._brief_editing = brief_editing
+
+    def look(self, scope: Scope, now: datetime | None) -> Look:
+        """Nothing is due while anything said is unread, since that may be a cancellation."""
+        database = self._journal.database
+        with database.read() as connection:
+            if (read := _if_welcome(connection, memories.find(connection, scope))) is None:
+                return Look()
+            heard, said_through = messages.last_heard(connection, read), last_seq(connection, read.id)
+        moment = self._mind.at(scope, now)
+        if heard is None or moment.view.digest.through < said_through:
+            return Look()
+        unsent, offer = _decide(scope, moment, moment.view.jotted, heard)
+        if offer and offer not in moment.view.jotted:
+            with database.write() as connection:  # of two workers, the second finds the first one's offer
+                memory = _if_welcome(connection, memories.find(connection, scope, lock=True))
+                if memory is None or (memory.head, memory.edits) != (read.head, read.edits):
+                    return Look(again=moment.now)
+                _, offer = _decide(scope, moment, jottings.of_memory(connection, memory), heard)
+                if offer and not jottings.store(database, connection, memory, [offer]):
+                    offer = None
+        return Look(_outreach(offer, moment) if offer else None, next_look(unsent, moment.now))
+
+    def acknowledge(self, scope: Scope, id_: str) -> None:
+        """It was sent when it is acknowledged, unless that is not within a day of its being handed out."""
+        database, moment = self._journal.database, self._mind.at(scope, None)
+        with database.write() as connection:
+            memory = memories.find(connection, scope, lock=True)
+            jotted = jottings.of_memory(connection, memory) if memory else []
+            found = next((each for each in jotted if each.id == id_), None)
+            if isinstance(found, Voicing):
+                return
+            if memory is None or not isinstance(found, Offer):
+                raise InvalidInput(f"no message with the id {id_!r} was handed out, or it has been forgotten since")
+            at = (moment.now if found.at <= moment.now < found.at + DAY else found.at).astimezone(moment.now.tzinfo)
+            sent = Voicing(id=id_, at=at, sent="dated" if found.is_dated else "undated")
+            jottings.store(database, connection, memory, [sent, voicing(found.thought, at)])
+            draft = Draft("assistant", found.text, id=id_, at=at, conversation=found.conversation, is_said_now=True)
+            writing.add_scrubbed(self._journal, connection, scope, [writing.scrubbed(draft, contacts=False)])
+        if (spark := self._mind.named(scope, found.thought)) and spark.closes:
+            self._brief_editing.acknowledge(scope, spark.closes)
+
+
+def _if_welcome(connection: Connection, memory: MemoryRow | None) -> MemoryRow | None:
+    return memory if memory and memory.settings.outreach and assistants.of(connection, memory.scope).outreach else None
+
+
+def _decide(
+    scope: Scope, moment: Moment, jotted: Sequence[Jotting], heard: Message
+) -> tuple[list[Spark], Offer | None]:
+    """The thoughts that could still start a message, and the message to send now."""
+    voicings = of_kind(Voicing, jotted)
+    done = {each.id for each in voicings}
+    # What the LLM thought before the person last spoke may have been overtaken by what they said.
+    done |= {voicing_id(each.id) for each in of_kind(Musing, jotted) if heard.id not in each.sources}
+    unsent = [
+        spark
+        for spark in moment.sparks
+        if spark.opener and done.isdisjoint((voicing_id(spark.id), _outreach_id(scope, spark.opener.occasion)))
+    ]
+    standing = Standing(moment.view.settings, heard.at, [each for each in voicings if each.sent])
+    offers = {each.thought: each for each in of_kind(Offer, jotted)}
+    handed_out = [spark for spark in unsent if spark.id in offers]
+    spark = standing.choose(handed_out, moment.now) or standing.choose(unsent, moment.now)
+    if spark is None or spark.opener is None:
+        return unsent, None
+    if (offer := offers.get(spark.id)) and offer.at <= moment.now < offer.at + DAY:
+        return unsent, offer
+    worded_from = (each.sources for each in jotted if each.id in (spark.id, wording_id(spark.id)))
+    return unsent, Offer(
+        id=_outreach_id(scope, spark.opener.occasion),
+        at=moment.now,
+        sources=tuple(dict.fromkeys([*spark.sources, *(id_ for each in worded_from for id_ in each)])),
+        text=spark.opener.text,
+        thought=spark.id,
+        is_dated=spark.opener.is_dated,
+        conversation=heard.conversation,
+    )
+
+
+def _outreach(offer: Offer, moment: Moment) -> Outreach:
+    at = offer.at.astimezone(moment.now.tzinfo)
+    return Outreach(offer.id, offer.text, at, offer.thought, offer.conversation, offer.sources)
+
+
+def _outreach_id(scope: Scope, occasion: str) -> str:
+    """No two memories share one, so a receiver can drop repeats by the id alone."""
+    return PREFIX + hashlib.sha256(repr((scope.parameters, occasion)).encode()).hexdigest()[:20]

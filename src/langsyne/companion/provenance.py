@@ -1,0 +1,42 @@
+"""Which messages a note came from. A model does not say, and forgetting needs to know."""
+
+from collections.abc import Sequence
+
+from langsyne.journal.core import Journal
+from langsyne.journal.forgetting import Selection
+from langsyne.journal.listing import listing
+from langsyne.journal.memories import Scope
+from langsyne.language.words import terms
+from langsyne.recall.recaller import Recaller
+from langsyne.recall.request import Request
+
+_LATEST, _FOUND = 20, 10
+_READ = 10_000  # characters of each
+
+
+def sources(journal: Journal, recaller: Recaller, scope: Scope, text: str, *, of_itself: bool) -> list[str]:
+    """The fewest messages that hold its words: of the latest, and of any that a search for it finds.
+
+    Where they leave most of it unexplained it is a paraphrase, and the person's latest message counts too.
+    """
+    latest = listing(journal, scope, Selection(), last=_LATEST).messages[::-1]
+    found = recaller.answer(scope, Request(text, limit=_FOUND, keywords_only=True, with_context=0)).recall
+    said = [(each.id, each.speaker, each.text) for each in latest]
+    said += [(each.message_id, each.speaker, each.text) for each in found.evidence or found.nearest]
+    wanted = set(terms(text))
+    unexplained, chosen = set(wanted), []
+    for by_assistant in (of_itself, not of_itself):  # an echo is no source
+        side = [(id_, words) for id_, speaker, words in said if (speaker == "assistant") == by_assistant]
+        chosen += _cover(unexplained, side)
+    if 2 * len(unexplained) >= len(wanted):
+        chosen += [each.id for each in latest if each.role == "user"][:1]
+    return list(dict.fromkeys(chosen))
+
+
+def _cover(unexplained: set[str], said: Sequence[tuple[str, str]]) -> list[str]:
+    """It takes what it explains out of `unexplained`."""
+    holds, chosen = {id_: unexplained.intersection(terms(text[:_READ])) for id_, text in said}, []
+    while holds and unexplained & holds[best := max(holds, key=lambda id_: len(holds[id_] & unexplained))]:
+        chosen.append(best)
+        unexplained -= holds[best]
+    return chosen

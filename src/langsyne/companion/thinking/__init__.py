@@ -1,0 +1,1 @@
+"""What an LLM adds: thoughts of its own, openers, insights and drift."""
