@@ -46,7 +46,8 @@ def stirrings(remarks: Sequence[Remark], believed: Believed) -> list[Stirring]:
         if near and near[best := max(near, key=near.__getitem__)] >= _ALIKE and not is_painful(cue.text):
             found[best.id] = _stirring(best, fond[best], "message", cue)._replace(closeness=round(near[best], 2))
     for trigger, after, day in (*_pauses(recent), ("silence", last, last.day + SILENCE_DAYS + _OLD_DAYS // 3)):
-        if old := before(day):
+        lately = {term for each in recent if each.day <= day for term in each.subject.terms}
+        if old := [each for each in before(day) if lately.isdisjoint(each.subject.terms)]:
             drawn = max(old, key=lambda each: fond[each] * _luck(each.id, day))
             found[drawn.id] = _stirring(drawn, fond[drawn], trigger, after)
     return list(found.values())
@@ -93,13 +94,23 @@ def _fond(own: Sequence[Remark], believed: Believed) -> dict[Remark, float]:
         for each in own
         if sum(each.chances.get(kind, 0) for kind in _FOND) >= _WORTHY and not (each.due or each.is_bare)
         if (weight := each.chance(*_FOND) * _FOND[each.likeliest(*_FOND)] * each.clarity) >= _WORTHY
+        if len(each.subject.terms) >= (3 if each.likeliest(*_FOND) == "about" else 1)  # "I'm Dana" is no memory
     }
-    return {
+    fond = {
         each: weights[each]
         for each in sorted(weights, key=lambda each: -weights[each])[:_CANDIDATES]
         if not (believed.state_of(each) or is_painful(each.text) or _UNFOND.search(each.text))
         if not any(each.subject.terms & other.subject.terms and likeness(other, each) >= 1 for other in settled)
     }
+    return {each: weight for each, weight in fond.items() if not any(_repeats(each, other) for other in fond)}
+
+
+def _repeats(remark: Remark, other: Remark) -> bool:
+    return (
+        other.order < remark.order
+        and bool(remark.subject.terms & other.subject.terms)
+        and likeness(remark, other) >= _ALIKE
+    )
 
 
 def _pauses(recent: Iterable[Remark]) -> list[tuple[str, Remark, int]]:

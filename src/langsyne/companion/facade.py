@@ -1,6 +1,7 @@
 """A memory's companion. It only checks arguments and delegates."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from langsyne import limits
@@ -47,10 +48,11 @@ class Companion:
 
         Until then it is handed out again, with the same id, for as long as it is timely.
         """
-        moment = checks.optional_moment("now", now)
-        self._catch_up(self._scope)
-        due = self._operations.outbox.look(self._scope, moment).due
-        return [due] if due else []
+        look = partial(self._operations.outbox.look, self._scope, checks.optional_moment("now", now))
+        if (found := look()).is_behind:
+            self._catch_up(self._scope)
+            found = look()
+        return [found.due] if found.due else []
 
     def tools(self, format: Format = "openai") -> list[dict[str, Any]]:
         """The tools with which a model manages its own memory. `call` runs them.

@@ -8,6 +8,11 @@ from langsyne.brief.noticing.dating import MONTHS
 from langsyne.language.tone import is_painful
 
 _DATED = re.compile(r"\[([^][]*)\]")
+_REMINISCING = (
+    "Something you said in {} came back to me: {} I'd like to hear more some time.",
+    "I was thinking of what you told me in {}: {} Is there any news on that?",
+    "This popped into my head, from back in {}: {} How did that begin?",
+)
 
 
 def before(matter: Matter) -> str:
@@ -29,7 +34,7 @@ def still_open(matter: Matter) -> str:
 
 def memory(stirring: Stirring) -> str:
     month = MONTHS[date.fromordinal(stirring.said_on).month - 1]
-    return f"Something you said in {month} came back to me: {_quoted(stirring.text)} I'd like to hear more some time."
+    return _REMINISCING[int(stirring.id[-4:], 16) % len(_REMINISCING)].format(month, _quoted(stirring.text))
 
 
 def anniversary(each: Anniversary, years: int) -> str:

@@ -24,7 +24,7 @@ class Delivery:
         with self._journal.database.read() as connection:
             if (memory := memories.by_id(connection, memory_id)) is None:
                 return None
-        due, again = self._outbox.look(memory.scope, None)
+        due, again, _ = self._outbox.look(memory.scope, None)
         if due:
             webhook.post(self._hook, memory.scope, due)
             with suppress(InvalidInput):  # it was forgotten on its way

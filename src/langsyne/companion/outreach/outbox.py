@@ -28,6 +28,8 @@ class Look(NamedTuple):
     due: Outreach | None = None
     again: datetime | None = None
     """When to look next, if nothing is said meanwhile."""
+    is_behind: bool = False
+    """Something that was said has not been learned from yet."""
 
 
 class Outbox:
@@ -45,7 +47,7 @@ class Outbox:
             heard, said_through = messages.last_heard(connection, read), last_seq(connection, read.id)
         moment = self._mind.at(scope, now)
         if heard is None or moment.view.digest.through < said_through:
-            return Look()
+            return Look(is_behind=heard is not None)
         unsent, offer = _decide(scope, moment, moment.view.jotted, heard)
         if offer and offer not in moment.view.jotted:
             with database.write() as connection:  # of two workers, the second finds the first one's offer
