@@ -23,7 +23,7 @@ _SAID_WEIGHTS = {"name": 2.5, "promise": 2.2, "joke": 2.0}
 
 
 def said_of_itself(ledger: Ledger) -> list[Item]:
-    """The latest first. Where it has contradicted itself, what it said first stands."""
+    """The latest first. A changed opinion replaces the old one. Of what cannot change, the first stands."""
     held = [
         belief
         for _, own in ledger.apart(stories=False)

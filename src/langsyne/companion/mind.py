@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone
+from datetime import MAXYEAR, datetime, timedelta, timezone
 from functools import cached_property
 
 from sqlalchemy import Connection, func, select
@@ -90,7 +90,7 @@ class Mind:
     def named(self, scope: Scope, id_: str) -> Spark | None:
         """Whether or not it is alive now."""
         moment, year = self.at(scope, None), id_.rpartition("_")[2]
-        if len(year) == 4 and year.isascii() and year.isdecimal() and int(year):
+        if len(year) == 4 and year.isascii() and year.isdecimal() and 1 < int(year) < MAXYEAR - 2:
             moment.now = datetime(int(year), 1, 1, tzinfo=moment.now.tzinfo)
         return next((spark for spark in moment.sparks if spark.id == id_), None)
 

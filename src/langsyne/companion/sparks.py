@@ -109,7 +109,7 @@ def _occasions(matter: Matter) -> Iterator[tuple[str, date]]:
 
 def _anniversaries(each: Anniversary, now: datetime) -> Iterator[Spark]:
     was, counts_years = date.fromordinal(each.day), each.kind in ("news", "first talk")
-    for year in range(max(now.year - 1, was.year + 1), min(now.year + 2, date.max.year)):
+    for year in range(max(now.year - 1, was.year + 1), now.year + 2):
         day = _midnight((date(year, was.month, 1) + (was.day - 1) * DAY).toordinal(), now.tzinfo)
         id_, years = f"{thought_id(each.id)}_{year}", year - was.year
         sendable = Window(day, day + DAY)

@@ -81,7 +81,7 @@ class Dialogue:
         The new message is stored at once, and the reply when it ends or is broken off.
 
         Args:
-            tools: Let the model use the companion's tools first. Their definitions take 1,400 tokens: `reserve` them.
+            tools: Let the model use the companion's tools first. Their definitions take 1,700 tokens: `reserve` them.
         """
         if self._meter is None:
             raise LLMUnavailable('no LLM is set: open the store with llm="provider:model", or set LANGSYNE_LLM')
