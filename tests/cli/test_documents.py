@@ -13,7 +13,7 @@ def test_the_reference_is_current(pytestconfig):
 
 
 @pytest.mark.usefixtures("encoder")
-@pytest.mark.parametrize("page", ["README.md", "docs/brief.md", "docs/dialogue.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/brief.md", "docs/companion.md", "docs/dialogue.md"])
 def test_the_first_example_prints_what_it_shows(pytestconfig, tmp_path, page):
     text = (pytestconfig.rootpath / page).read_text("utf-8")
     program, shown = re.findall(r"```(?:python|text)\n(.*?)```", text, re.DOTALL)[:2]

@@ -45,6 +45,8 @@ Only `ask`, `chat`, `end`, `mcp`, `serve` and `worker` call the LLM. The others 
 | `LANGSYNE_LLM_KEY` | Its API key. |
 | `LANGSYNE_LLM_CONTEXT` | Its context window, in tokens. |
 | `LANGSYNE_LLM_DAILY_CALLS`, `LANGSYNE_LLM_DAILY_TOKENS` | An account's caps for each day in UTC. |
+| `LANGSYNE_WEBHOOK_URL`, `LANGSYNE_WEBHOOK_SECRET` | Where `worker` and `serve` deliver outreach, and what signs it. |
+| `LANGSYNE_WEBHOOK_EVERY_ACCOUNT` | 1 sends the webhook every account's outreach, and not only --account's. |
 | `LANGSYNE_UPSTREAM`, `LANGSYNE_UPSTREAM_KEY` | The model server behind `serve`, and its API key. |
 | `LANGSYNE_API_KEY` | The key for a server that `--url` names. |
 | `NO_COLOR` | Switches colours off. |
