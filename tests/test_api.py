@@ -14,6 +14,7 @@ def test_the_root_exports_are_these():
     assert sorted(langsyne.__all__) == [
         "Answer",
         "Brief",
+        "Companion",
         "Dialogue",
         "EncoderUnavailable",
         "Entity",
@@ -29,6 +30,7 @@ def test_the_root_exports_are_these():
         "Memory",
         "Message",
         "NotAllowed",
+        "Outreach",
         "Prompt",
         "Recall",
         "Status",
@@ -36,6 +38,8 @@ def test_the_root_exports_are_these():
         "StoreError",
         "StoreKeyError",
         "StoreTooNew",
+        "Thought",
+        "Webhook",
         "connect",
         "open",
     ]

@@ -64,4 +64,5 @@ def test_an_assistant_changes_only_what_is_given(cli):
         "outreach": True,
         "never_learn": [],
         "reads_default": False,
+        "thinking_calls": None,
     }

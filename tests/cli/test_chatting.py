@@ -71,8 +71,34 @@ def test_chat_goes_on_where_it_ended_and_shows_what_was_recalled(cli, llm_server
 
 
 @pytest.mark.usefixtures("with_llm")
+def test_chat_shows_the_models_edits_and_they_can_be_undone(cli, llm_server):
+    call = {"id": "c", "type": "function", "function": {"name": "keep", "arguments": '{"text": "Keeps bees"}'}}
+    llm_server.script(llm_server.raw(None, "tool_calls", tool_calls=[call]), "Lovely")
+    out, errors = cli("chat", input=b"I keep bees\n")
+    assert out == "Lovely\n"
+    line = re.search(r"\[kept (\w+) \(user, version 1\): Keeps bees]", errors)[1]
+    assert f"  {line}  Keeps bees\n" in cli("notes")[0]
+    cli("undo")
+    assert "Keeps bees (undone)" in cli("notes", "--history")[0]
+    assert cli("forget", line)[0].startswith("Forgot the line.")
+
+
+@pytest.mark.usefixtures("with_encoder")
+def test_outreach_is_polled_and_acknowledged(cli, open_store):
+    store = open_store(cli.store)
+    store.assistant("default", outreach=True)
+    store.memory("me").add("I have a job interview on Friday", at="2026-03-02T12:00")
+    assert store.settle()
+    assert cli.json("configure", "--quiet-hours", "22-7")["quiet_hours"] == ["22:00", "07:00"]
+    assert "of 5: they have it planned" in cli("thoughts", "--now", "2026-03-06T08:00")[0]
+    [message] = cli.json("outreach", "--everyone", "--now", "2026-03-06T08:00")
+    cli("acknowledge", message["id"])
+    assert store.memory(message["person"]).messages()[-1].text == message["text"]
+
+
+@pytest.mark.usefixtures("with_llm")
 def test_chat_outlives_a_failed_turn(cli, llm_server):
-    llm_server.script(500, "Lovely")
+    llm_server.script(500, 500, "Lovely")  # with tools, and without
     turns = cli.json("chat", input=b"Hello\n" + b"word " * 4_000 + b"\nI keep bees\n", code=1)["turns"]
     assert "HTTP 500" in turns[0]["error"]
     assert "too large for the budget" in turns[1]["error"]

@@ -10,11 +10,12 @@ if TYPE_CHECKING:
     Learned = ProfileItem | TimelineEntry | FollowUp | LeftOut
 
 _NOUNS = {"f_": "fact", "p_": "pin", "r_": "remark", "t_": "timeline entry"}
+_NOUNS |= {"n_": "line", "th_": "thought", "i_": "insight", "d_": "leaning", "o_": "unsent message"}
 _ROOM_FOR_ALL = 1_000_000  # tokens
 
 
 def noun(id_: str) -> str | None:
-    return _NOUNS.get(id_[:2])
+    return _NOUNS.get(id_[: id_.find("_") + 1])
 
 
 def sources(memory: "Memory", id_: str) -> list[str]:
@@ -33,4 +34,4 @@ def named(memory: "Memory", id_: str) -> "list[Pin] | list[Learned]":
 
 def _learned(memory: "Memory") -> "list[Learned]":
     brief = memory.brief(budget=_ROOM_FOR_ALL)
-    return [*brief.profile, *brief.timeline, *brief.follow_ups, *brief.left_out]
+    return [*brief.profile, *brief.own, *brief.timeline, *brief.follow_ups, *brief.left_out]

@@ -44,7 +44,8 @@ class Settings:
     vivid: int | None = VIVID
     outreach: bool = True
     """False if the person has opted out."""
-    quiet_hours: tuple[str, str] | None = _QUIET_HOURS
+    quiet_hours: tuple[str, ...] | None = _QUIET_HOURS
+    """From and until."""
     outreach_a_week: int = _OUTREACH_A_WEEK
 
     @classmethod
@@ -58,7 +59,7 @@ class Settings:
             attributes=stored.get("attributes", {}),
             vivid=stored.get("vivid", VIVID),
             outreach=stored.get("outreach", True),
-            quiet_hours=quiet and (quiet[0], quiet[1]),
+            quiet_hours=quiet and tuple(quiet),
             outreach_a_week=stored.get("outreach_a_week", _OUTREACH_A_WEEK),
         )
 

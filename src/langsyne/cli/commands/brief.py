@@ -46,6 +46,7 @@ def _items(result: "Brief") -> Iterator[str]:
     parts = {
         "Pins": [_item(pin.id, pin.text, f"key {pin.key}" if pin.key else "", ()) for pin in result.pins],
         "Profile": [_item(each.id, each.text, each.section, each.sources) for each in result.profile],
+        "Its own": [_item(each.id, each.text, each.section, each.sources) for each in result.own],
         "Timeline": [_item(each.id, each.text, each.grain, each.sources) for each in result.timeline],
         "Follow-ups": [_item(each.id, each.text, each.kind, each.sources) for each in result.follow_ups],
         "Left out": [_item(each.id, each.text, each.reason, each.sources) for each in result.left_out],

@@ -32,4 +32,4 @@ def acknowledge(
         memory = invocation.memory(store)
         memory.acknowledge(id_)
         settling.catch_up(store, memory)
-    invocation.report({"id": id_}, ["Acknowledged. It comes back only if it is rescheduled."])
+    invocation.report({"id": id_}, ["Acknowledged."])

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def forget(
     invocation: Invocation,
     id_: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="One message, fact, pin or item of the brief.")
+        str | None, typer.Argument(metavar="[ID]", help="One message, fact, pin, thought or item of the brief.")
     ] = None,
     conversation: options.Conversation = None,
     app: options.App = None,
