@@ -61,6 +61,28 @@ def test_it_moves(memory, tell, news, day):
     assert [each.due.day for each in memory.follow_ups(now="2026-03-22")] == [day]
 
 
+@pytest.mark.local_only
+@pytest.mark.parametrize("location", ["sqlcipher"], indirect=True)
+@pytest.mark.parametrize(
+    ("news", "days"),
+    [
+        ("They moved the party to 5pm.", [7]),
+        ("The party is on Sunday now.", [8]),
+        ("Actually the party is the Saturday after.", [14]),
+        ("Priya can't do Saturday, so the party is on Sunday instead.", [8]),
+        ("It's going to rain on Thursday.", [7]),
+        ("I'm bailing on Saturday.", []),
+        ("Priya is ill, so Saturday's off.", []),
+        ("Please don't bring up the party again.", []),
+    ],
+)
+def test_news_in_one_endless_conversation(memory, news, days):
+    memory.add("I'm going to Priya's party on Saturday.", at="2026-03-02T19:00", conversation="chat")
+    memory.add(news, at="2026-03-03T19:00", conversation="chat")
+    assert memory.settle()
+    assert [each.due.day for each in memory.follow_ups(now="2026-03-08")] == days
+
+
 @pytest.mark.parametrize(
     "news",
     ["2026-03-10 The viva has been cancelled.", "2026-03-21 I passed my viva!", "2026-03-21 It went really well."],

@@ -107,7 +107,7 @@ def test_a_line_leaves_the_brief_once_its_fact_has_changed(memory, companion, te
     tell("2026-05-30 I quit Alder and now I work at Cedar")
     assert memory.brief().own == []
     assert "out of date" in companion.call("read_notes")
-    memory.correct(companion.notes()[0].lines[0].id, "Left Alder for Cedar")
+    assert memory.correct(companion.notes()[0].lines[0].id, "Left Alder for Cedar")
     assert [item.text for item in memory.brief().own] == ["Left Alder for Cedar"]
 
 

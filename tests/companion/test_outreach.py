@@ -59,11 +59,6 @@ def test_a_missed_day_is_asked_about_afterwards_and_only_once(memory, tell, send
     assert memory.follow_ups() == []
 
 
-def test_a_painful_day_is_not_cheered(tell, send):
-    tell("2026-06-01 My grandmother's funeral is on Friday")
-    assert send(FRIDAY).startswith("Thinking of you today.")
-
-
 def test_a_cancellation_stops_a_message_that_was_already_handed_out(memory, companion, tell):
     tell(INTERVIEW)
     assert companion.outreach("2026-06-05T09:00")
@@ -95,6 +90,33 @@ def test_stop_messaging_me_holds_at_once_and_outlives_its_message(memory, compan
     assert companion.outreach(FRIDAY)
 
 
+def test_a_bare_stop_counts_in_answer_to_an_unprompted_message(memory, tell, send):
+    tell(INTERVIEW, "2026-06-01T13:00 Stop it")
+    assert send(FRIDAY)
+    memory.add("Stop it")
+    assert not memory.configure().outreach
+    assert [each.reason for each in memory.audit("outreach")] == ["the person asked not to be messaged first"]
+
+
+def test_a_message_that_was_handed_out_follows_a_change_of_hour(memory, companion, tell):
+    tell("2026-06-01 I have a job interview on Friday at 2pm")
+    [first] = companion.outreach("2026-06-05T09:00")
+    memory.add("They moved the interview to 5pm", at="2026-06-05T09:10")
+    assert companion.outreach("2026-06-05T12:00") == companion.outreach("2026-06-05T20:00") == []
+    [second] = companion.outreach("2026-06-06T09:00")
+    assert (second.id, "Friday 5 June, 17:00" in second.text) == (first.id, True)
+
+
+def test_chores_leave_the_weeks_last_message_for_what_matters(memory, tell, send):
+    memory.configure(outreach_a_week=2)
+    tell("2026-06-01 I need to take the bins out tomorrow")
+    assert send("2026-06-02T10:00")
+    tell("2026-06-02T19:00 I have to pick up a parcel tomorrow")
+    assert send("2026-06-03T10:00") is None
+    tell("2026-06-03T19:00 I have a job interview tomorrow")
+    assert "interview" in send("2026-06-04T10:00")
+
+
 @pytest.mark.parametrize(
     ("said", "meant"),
     [
@@ -107,6 +129,12 @@ def test_stop_messaging_me_holds_at_once_and_outlives_its_message(memory, compan
         ("How do I tell him to stop messaging me?", None),
         ("Don't stop messaging me", None),
         ("Stop, that's hilarious", None),
+        ("omg Robin stop  fucking messaging me", False),
+        ("Why do you keep texting me?", False),
+        ("My friends ignore me and never text me", None),
+        ("I wish my boss would back off and stop messaging me", None),
+        ("Stop sending me long messages, keep it short", None),
+        ("Please message me again", True),
     ],
 )
 def test_only_a_wish_addressed_to_the_assistant_counts(said, meant):
@@ -158,7 +186,19 @@ def sent_when(occasions, answers, a_week):
         f"t{day}": (Window(start + day * DAY, start + (day + 3) * DAY), dated) for day, dated in occasions.items()
     }
     unsent = {
-        id_: Spark(id_, "", "", "", window.start, (), 5, (), window, frozenset(), opener=Opener("", window, id_, dated))
+        id_: Spark(
+            id_,
+            "",
+            "",
+            "",
+            window.start,
+            (),
+            5,
+            (),
+            window,
+            frozenset(),
+            opener=Opener("", window, id_, dated, not dated),
+        )
         for id_, (window, dated) in windows.items()
     }
     for now in (start + timedelta(hours=hours) for hours in range(0, 60 * 24, 5)):

@@ -96,6 +96,15 @@ def test_messages_a_pause_and_a_date_are_cues_and_nothing_else_is(memory, model,
     assert send("2026-06-05T09:00") == "Interview day! You've got this."
 
 
+def test_a_dated_matter_is_left_to_its_own_message(memory, companion, model):
+    model.thinks = {"thoughts": [IDEA | {"kind": "next-time", "opener": "How did the interview go?"}]}
+    memory.add("I have a job interview on Friday", conversation="chat")
+    memory.end("chat")
+    assert memory.settle()
+    assert "next-time" in [each.kind for each in companion.thoughts()]
+    assert companion.outreach("2026-06-03T13:00") == []
+
+
 def test_calls_stop_at_the_days_cap_even_if_no_reply_can_be_read(store, memory, model, clock):
     store.assistant("robin", thinking_calls=2)
     model.thinks = "I am a small model"
@@ -201,12 +210,25 @@ def test_forgetting_a_message_removes_all_that_came_from_it(store, memory, compa
     assert not re.search("running|jog|exercise|gentle", json.dumps(list(memory.export())))
 
 
-def test_a_note_made_before_its_turn_was_added_goes_with_that_turn(memory, companion):
-    memory.add("Hello")
-    companion.keep("Is secretly learning Welsh")
-    [id_] = memory.add("I'm secretly learning Welsh")
-    memory.forget(id_)
+@pytest.mark.parametrize("is_added_first", [False, True])
+def test_a_paraphrase_goes_with_its_turn_whenever_that_was_added(memory, companion, is_added_first):
+    turn = [{"id": "news", "content": "I'm pregnant!"}, "Thanks"]
+    memory.add(["Hello", *turn * is_added_first])
+    companion.keep("Is expecting a baby")
+    memory.add(turn)
+    memory.forget("news")
     assert companion.edits() == []
+
+
+def test_a_forgotten_revision_does_not_bring_back_the_wording_before_it(memory, companion, clock):
+    memory.add("I keep bees")
+    line = companion.keep("Keeps bees").item
+    clock.advance(hours=1)
+    [id_] = memory.add("I sold the hives")
+    companion.revise(line, "Sold the hives")
+    memory.forget(id_)
+    assert companion.notes()[0].lines == []
+    assert "hives" not in json.dumps(list(memory.export()))
 
 
 def test_forgetting_a_line_takes_its_earlier_wordings(memory, companion):

@@ -64,6 +64,11 @@ def test_a_thought_enters_the_prompt_when_it_fits_and_not_once_voiced(memory, co
     assert companion.thoughts() == companion.outreach("2026-06-07T10:00") == []
 
 
+def test_one_shared_word_in_passing_voices_nothing(companion, tell):
+    tell(INTERVIEW, "2026-06-03 I cleaned the kitchen", "2026-06-03T12:01 assistant:: Great job!")
+    assert kinds(companion, "2026-06-04T10:00") == ["follow-up"]
+
+
 def test_no_more_than_two_enter_a_prompt(memory, tell):
     plans = ("job interview on Tuesday", "dentist appointment on Wednesday", "piano exam on Thursday")
     tell(*(f"2026-05-3{day % 2}T1{day}:00 I have a {plan}" for day, plan in enumerate(plans)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from langsyne.brief import loading, moments, periods, roles, selfhood
+from langsyne.brief import loading, losses, moments, periods, roles, selfhood
 from langsyne.brief.believed import believed, outdated
 from langsyne.brief.digest import RULES, Digest, Dropped, Matter
 from langsyne.brief.loading import Heard
@@ -28,6 +28,7 @@ from langsyne.journal.following import mark_of, plainly
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.pins import Pin
+from langsyne.language.tone import is_crisis
 from langsyne.storage.schema import offset_seconds
 
 _MATTERS_FROM = 400  # days before the last remark; what is due later than that is followed however old
@@ -80,11 +81,13 @@ class Consolidator:
             items=profile.items(),
             matters=_still_open(matters, heard, last_day, lens),
             said=said,
-            stirrings=moments.stirrings(heard.remarks, facts),
-            anniversaries=[*yearly, *moments.landmarks(heard.remarks, facts)],
+            stirrings=moments.unspoilt(moments.stirrings(heard.remarks, facts), heard.remarks),
+            anniversaries=moments.unspoilt([*yearly, *moments.landmarks(heard.remarks, facts)], heard.remarks),
             outdated=ended,
             last_day=last_day,
             through=through,
+            last_blow=moments.last_grave(heard.remarks, losses.is_fresh),
+            last_crisis=moments.last_grave(heard.remarks, is_crisis),
             utc_offset=offset_seconds(heard.remarks[-1].origin.at) if heard.remarks else 0,
         )
         deleted = (

@@ -47,6 +47,8 @@ class Matter(NamedTuple):
     words: str = ""
     """What can be quoted back to the person. Empty if it is another speaker's."""
     is_first_hand: bool = True
+    """Whether they said just that."""
+    major: float = 0
 
 
 class Highlight(NamedTuple):
@@ -137,6 +139,9 @@ class Digest(NamedTuple):
     """Of the last remark."""
     through: int = 0
     """The seq up to which messages had been learned from."""
+    last_blow: str | None = None
+    """When the person last told of a fresh loss."""
+    last_crisis: str | None = None
 
     @classmethod
     def from_json(cls, stored: Sequence[Any]) -> Self:

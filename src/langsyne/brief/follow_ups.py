@@ -6,6 +6,7 @@ from datetime import date, datetime
 from langsyne.brief.digest import Item, Matter, message_ids
 from langsyne.brief.noticing.dating import day_words
 from langsyne.brief.results import FollowUp
+from langsyne.language.tone import is_crisis
 
 LEAD_DAYS = 7
 AFTER_DAYS = 14
@@ -75,6 +76,8 @@ def _urgency(matter: Matter, today: int) -> float:
 
 
 def _label(matter: Matter, today: int) -> str:
+    if is_crisis(matter.text):
+        return "Their safety may be at risk, so ask gently how they are"
     if matter.due_days is None:
         return f"{_UNDATED[matter.kind]} {day_words(date.fromordinal(matter.last_said), year=False)}"
     first, last = matter.due_days

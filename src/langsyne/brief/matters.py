@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
+from langsyne.brief import losses
 from langsyne.brief.digest import Dropped, Matter
 from langsyne.brief.likeness import likeness
-from langsyne.brief.noticing.dating import Due, shifted
+from langsyne.brief.noticing.dating import Due, retimed, shifted
 from langsyne.brief.noticing.kinds import OPENING, UPDATING
 from langsyne.brief.remarks import Remark
 from langsyne.brief.roles import Lens
@@ -29,6 +30,14 @@ _BY = re.compile(
 _MENDS = re.compile(r"\b(?:i meant(?! to)|my mistake|correction|\], not\b|not (?:on )?\[)", re.IGNORECASE)
 _DEADLINE = re.compile(r"\b(?:due|deadline|expir|by \[|before \[)", re.IGNORECASE)
 _OWNER = re.compile(r"(\w+)['’]s (?:birthday|wedding|anniversary|party|graduation|funeral)", re.IGNORECASE)
+_THAT_DAY = re.compile(r"\](?:['’]s| is) (?:off|cancel)|\b(?:bail\w* on|skipping|cancel\w*) \[", re.IGNORECASE)
+_RESTATES = re.compile(r"\b(?:is|are) (?:on |at |the )*\[", re.IGNORECASE)
+_AMENDS = re.compile(r"\b(?:now|actually|instead|after all)\b", re.IGNORECASE)
+_THE_ONE_AFTER = re.compile(r"\] after(?: that| next)?\W*$")
+_EARLY = re.compile(r"\b(?:forward|early|earlier than)\b", re.IGNORECASE)
+_TO_AN_HOUR = re.compile(
+    r"\b(?:to|at|for|until) (?:the (morning|afternoon|evening)|(\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d|noon))\b"
+)
 _DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
 # What a bare "it" most likely is, by what is said to have become of it.
 _TELLING = {
@@ -66,7 +75,7 @@ class _Thread:
     def may_be_over(self, remark: Remark) -> bool:
         """A promise can be kept and a deadline met early, but an occasion cannot be over before it comes."""
         is_occasion = self.kind in ("event", "worry") and not _DEADLINE.search(self.opening.text)
-        return not (is_occasion and self.is_ahead_of(remark))
+        return not (is_occasion and self.is_ahead_of(remark)) or bool(_EARLY.search(remark.text))
 
 
 class Matters:
@@ -79,6 +88,8 @@ class Matters:
         self.dropped: list[Dropped] = []
 
     def hear(self, remark: Remark) -> None:
+        if losses.GRAVE in remark.chances:
+            self._hear_a_loss(remark)
         update, opening = remark.chance(*UPDATING), remark.chance(*OPENING)
         mends = bool(remark.due and _MENDS.search(remark.text))
         is_a_date = bool(_due(remark)) and not subject_of(remark.topic).terms
@@ -110,6 +121,11 @@ class Matters:
             else:
                 yield _matter(thread, lens)
 
+    def _hear_a_loss(self, loss: Remark) -> None:
+        for thread in list(self._open):
+            if losses.calls_off(loss.text, thread.opening.text):
+                self._close(thread, loss, "a loss has overtaken it")
+
     def _undated(self, date: Remark, own: list[_Thread]) -> _Thread | None:
         """What was mentioned just before it, and lacks a date."""
         hinted, self._hinted = self._hinted, None
@@ -130,12 +146,12 @@ class Matters:
                 beside.due, beside.kind = due, kind
         elif (same := _named(remark, own, least=1.3)) and not _is_another_occasion(remark, same):
             self._update(same, remark)
-            if due and not (same.due and same.due.meets(due)):
+            if due and (_THE_ONE_AFTER.search(remark.text) or not (same.due and same.due.meets(due))):
                 same.rescheduled = remark if same.due else None
             adds = kind != same.kind and (kind in ("worry", "blocker") or (due and not same.due))
             if adds and len(same.said) <= _DETAILS:
                 same.said.append(remark)
-            same.due = due or same.due
+            same.due = _new_date(remark, same.due) if due else same.due
         elif can_open:
             self._open.append(_Thread(kind, [remark], due))
             if len(self._open) > _OPEN_AT_ONCE:
@@ -150,7 +166,8 @@ class Matters:
         own = [each for each in own if each.opening.origin.seq != remark.origin.seq or (is_sure and kind != "outcome")]
         if kind == "outcome":
             own = [each for each in own if each.may_be_over(remark)]
-        thread = _named(remark, own, least=1 if is_sure else 1.25) or (_meant(remark, own, kind) if is_sure else None)
+        thread = _named(remark, own, least=1 if is_sure else 1.25) or _on_that_day(remark, own)
+        thread = thread or (_meant(remark, own, kind) if is_sure else None)
         if thread is None:
             if is_sure and (kind == "still" or (kind == "moved" and _due(remark))):
                 self._hear_opening(remark, own, "event" if kind == "moved" else remark.likeliest("blocker", *OPENING))
@@ -201,7 +218,17 @@ def _is_another_occasion(remark: Remark, thread: _Thread) -> bool:
         return False
     if _OWNER.findall(remark.topic) != _OWNER.findall(thread.opening.topic):  # "my birthday" and "Ana's birthday"
         return True
-    return thread.due.days[1] < remark.day or remark.origin.conversation == thread.latest.origin.conversation
+    if thread.due.days[1] < remark.day:
+        return True
+    restates = _RESTATES.search(remark.text) and (remark.day > thread.latest.day or _AMENDS.search(remark.text))
+    return remark.origin.conversation == thread.latest.origin.conversation and not restates
+
+
+def _on_that_day(remark: Remark, threads: list[_Thread]) -> _Thread | None:
+    """ "Friday's off" names its matter by the day."""
+    if not (remark.due and _THAT_DAY.search(remark.text)):
+        return None
+    return next((each for each in threads if each.due and each.due.meets(remark.due)), None)
 
 
 def _named(remark: Remark, threads: list[_Thread], least: float) -> _Thread | None:
@@ -236,6 +263,10 @@ def _new_date(remark: Remark, old: Due | None) -> Due | None:
         count = NUMBER_WORDS.get((by[1] or "1").lower(), by[1] or "1")
         days = int(count) * _DAYS_IN[by[2].lower()] if count.isdecimal() and len(count) < 3 else 0
         return shifted(old, timedelta(days=-days if "forward" in remark.text else days)) if days else None
+    if old and not due and (hour := _TO_AN_HOUR.search(remark.text.lower())):
+        return retimed(old, f"in the {hour[1]}" if hour[1] else f"at {hour[2]}")
+    if old and due and due.meets(old) and _THE_ONE_AFTER.search(remark.text):
+        return shifted(due, timedelta(weeks=1))
     if old and due and due.start < old.start and due.days[0] - remark.day <= 7 and _LATER.search(remark.text):
         return shifted(due, timedelta(weeks=(old.days[0] - due.days[0]) // 7 + 1))  # the Monday after the old date
     return due
@@ -267,5 +298,6 @@ def _matter(thread: _Thread, lens: Lens) -> Matter:
         due.start.isoformat() if due else None,
         due.days if due else None,
         "" if opening.speaker else words,
-        opening.is_first_hand,
+        opening.is_first_hand and not thread.rescheduled,
+        round(opening.chance("major"), 2),
     )

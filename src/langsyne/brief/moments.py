@@ -2,12 +2,15 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
+from typing import TypeVar
 
+from langsyne.brief import losses
 from langsyne.brief.believed import Believed
 from langsyne.brief.digest import Anniversary, Stirring
 from langsyne.brief.likeness import likeness, says_the_same
+from langsyne.brief.losses import GRAVE
 from langsyne.brief.noticing.kinds import OPENING
 from langsyne.brief.remarks import Remark
 from langsyne.facts.beliefs import Belief
@@ -27,6 +30,8 @@ _DATE = re.compile(r"\[([^][]*)\]")
 _UNFOND = re.compile(r"\b(?:hate|dislike|can['’]t stand|don['’]t|not|never|no longer|stopped|gave up|quit)\b", re.I)
 _A_DAY = ("day", "hour", "minute")
 _LEAP_YEAR = 2000
+
+_Happy = TypeVar("_Happy", Stirring, Anniversary)
 
 
 def stirrings(remarks: Sequence[Remark], believed: Believed) -> list[Stirring]:
@@ -65,6 +70,24 @@ def landmarks(remarks: Sequence[Remark], believed: Believed) -> list[Anniversary
     ]
     first = [Anniversary(f"{each.id}_first", "first talk", "", 0.5, [each.anchor], each.day) for each in own[:1]]
     return [*first, *sorted(found, key=lambda each: -each.weight)[:_LANDMARKS]]
+
+
+def unspoilt(happy: Iterable[_Happy], remarks: Sequence[Remark]) -> list[_Happy]:
+    """Without those that a loss has put an end to."""
+    blows = [each for each in remarks if GRAVE in each.chances]
+
+    def is_ended(each: _Happy, blow: Remark) -> bool:
+        day = each.said_on if isinstance(each, Stirring) else each.day
+        return losses.mourns(blow.text, each.text) or (day <= blow.day and losses.ends(blow.text, each.text))
+
+    return [each for each in happy if not any(is_ended(each, blow) for blow in blows)]
+
+
+def last_grave(remarks: Sequence[Remark], is_such: Callable[[str], bool]) -> str | None:
+    found = (
+        each for each in reversed(remarks) if GRAVE in each.chances and each.speaker is None and is_such(each.text)
+    )
+    return next((each.origin.at.isoformat() for each in found), None)
 
 
 def yearly(ledger: Ledger) -> Iterator[Anniversary]:

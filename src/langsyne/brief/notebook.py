@@ -1,5 +1,6 @@
 """What the companion's edits come to: its core notes, and what it has lifted, lowered or let go. No I/O, no clock."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,10 @@ SIZES = {PERSON: 800, ASSISTANT: 500}  # characters
 STORY_SIZE = 500
 STORIES = 12
 WEIGHTS: dict[Priority, float] = {"high": 3.0, "normal": 1.0, "low": 0.3}
+
+_TELLS_OF_THE_PAST = re.compile(
+    r"\b(?:left|quit|no longer|used to|former|previous|moved from|ex)(?:ly)?\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +103,7 @@ class Notebook:
 
     def is_outdated(self, text: str, sources: Sequence[str]) -> bool:
         """It holds a value that one of its sources gave, and was written without the message that replaced that."""
-        return any(
+        return not _TELLS_OF_THE_PAST.search(text) and any(
             each.message_id in sources and each.replaced_in not in sources and set(each.terms) <= set(terms(text))
             for each in self._outdated
         )

@@ -12,7 +12,7 @@ from langsyne.companion import provenance, targets
 from langsyne.companion.results import Change
 from langsyne.companion.targets import Target
 from langsyne.errors import InvalidInput, LimitExceeded
-from langsyne.facts.entities import ASSISTANT, PERSON
+from langsyne.facts.entities import ASSISTANT, PERSON, STORY
 from langsyne.facts.topics import topics
 from langsyne.journal import audit, checks, jottings, memories, messages
 from langsyne.journal.audit import Event
@@ -44,7 +44,7 @@ class Editor:
         return [_change(edit, notebook) for edit in notebook.edits]
 
     def keep(self, scope: Scope, text: object, about: object, priority: object) -> Change:
-        subject = targets.subject(about)
+        subject = scrub(targets.subject(about))
         worded = self._worded(scope, self._views.current(scope, None), text, subject)
         edit = self._edit("keep", subject=subject, priority=_priority(priority), **worded)
 
@@ -59,6 +59,8 @@ class Editor:
     def revise(self, scope: Scope, what: str, text: object) -> Change:
         view = self._views.current(scope, None)
         target = _unless_a_constraint(targets.find(view, what))
+        if target.section == targets.FOLLOW_UP:
+            raise InvalidInput("a follow-up changes only with what the person says; `keep` a line, or `let_go` of it")
         subject = target.subject or (ASSISTANT if target.section == "said" else PERSON)
         worded = self._worded(scope, view, text, subject)
         worded["sources"] = tuple(dict.fromkeys([*worded["sources"], *message_ids(target.anchors)]))
@@ -89,7 +91,9 @@ class Editor:
         if topics(view.assistant.never_learn).touch(text):
             raise InvalidInput("that touches a topic that you must never learn, so nothing was noted")
         found = provenance.sources(self._journal, self._recaller, scope, text, of_itself=subject == ASSISTANT)
-        return {"text": text, "sources": tuple(found)}
+        if subject not in SIZES:  # the title is the person's words too
+            found += provenance.holding(self._journal, scope, subject.removeprefix(STORY))
+        return {"text": text, "sources": tuple(dict.fromkeys(found))}
 
     def _edit(self, action: Action, **fields: Any) -> Edit:
         return Edit(id=PREFIX + secrets.token_hex(6), at=self._journal.clock(), action=action, **fields)

@@ -63,7 +63,7 @@ class Companion:
         return [tool.described(format) for tool in TOOLS]
 
     def call(self, name: str, arguments: Mapping[str, Any] | str | None = None) -> str:
-        """Run a model's tool call, and return the text to send back. A refusal begins "Error:", and is never raised.
+        """Run a model's tool call, and return the text to send back. A refusal begins "Error:", and is not raised.
 
         Args:
             name: The tool's name.

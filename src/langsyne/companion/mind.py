@@ -1,5 +1,6 @@
 """The thoughts that are alive at a moment, those that fit a turn, and noticing that one was voiced."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import MAXYEAR, datetime, timedelta, timezone
@@ -17,11 +18,13 @@ from langsyne.journal.core import Journal
 from langsyne.journal.jottings import Jotting, Voicing
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import IN_ORDER
-from langsyne.language.tone import is_painful
+from langsyne.language.sentences import sentences
+from langsyne.language.tone import is_crisis, is_painful
 from langsyne.storage.schema import from_micros, messages
 
 _IN_A_PROMPT = 2
 _RELATED = 0.8  # what a thought gains by bearing on the message
+_RAISES = re.compile(r"\b(?:how|luck|hope|happy|ready|news|fingers crossed)\b|\?", re.IGNORECASE)
 _A_LULL = 1  # terms in the message
 _REPLIES, _READ = 40, 4_000  # of the assistant's, and characters of each
 
@@ -71,10 +74,12 @@ class Mind:
         `replies` are the assistant's latest, which the background work may not have read yet.
         """
         moment = self.at(scope, now)
-        if not (alive := [each for each in moment.alive if each.said_on < moment.now.toordinal()]):
+        if is_crisis(message[:_READ]) or not (
+            alive := [each for each in moment.alive if each.said_on < moment.now.toordinal()]
+        ):
             return []
-        about, said = subject_of(message[:_READ]).terms, [subject_of(each[:_READ]).terms for each in replies]
-        is_grave = is_painful(message)
+        about, said = subject_of(message[:_READ]).terms, [each[:_READ] for each in replies]
+        is_grave = is_painful(message[:_READ])
         has_room = not is_grave and (len(about) <= _A_LULL or (opens and "?" not in message))
         related, others = [], []
         for spark in alive:
@@ -115,7 +120,7 @@ class Mind:
             if any(
                 spark.motivation(at) >= FADED
                 and spark.said_on < at.astimezone(moment.now.tzinfo).toordinal()
-                and _voices(subject_of(text).terms, spark)
+                and _voices(text, spark)
                 for at, text in replies
             )
         ]
@@ -127,19 +132,19 @@ def voicing_id(thought_id: str) -> str:
     return f"voiced {thought_id}"
 
 
-def wording_id(thought_id: str) -> str:
-    return f"wording {thought_id}"
-
-
 def voicing(thought_id: str, at: datetime) -> Jotting:
     return Voicing(id=voicing_id(thought_id), at=at)
 
 
-def _voices(said: frozenset[str], spark: Spark) -> bool:
-    """ "How was the interview?" is enough for a follow-up. Other thoughts share a subject with what stirred them."""
-    shared = len(said & spark.terms)
-    share = 1 / 3 if spark.kind in ("follow-up", "anniversary") else 1 / 2
-    return shared > 0 and shared >= share * len(spark.terms)
+def _voices(reply: str, spark: Spark) -> bool:
+    """ "How was the interview?" is enough for a job interview, and "Great job!" is not."""
+    shared = len(subject_of(reply).terms & spark.terms)
+    if spark.kind not in ("follow-up", "anniversary"):
+        return shared > 0 and shared >= len(spark.terms) / 2
+    if shared == 1:
+        raising = (each for span in sentences(reply) if _RAISES.search(each := reply[slice(*span)]))
+        return len(spark.terms) <= 3 and any(subject_of(each).terms & spark.terms for each in raising)
+    return shared > 0 and shared >= len(spark.terms) / 3
 
 
 def _replies(connection: Connection, memory: MemoryRow) -> list[tuple[datetime, str]]:

@@ -1,5 +1,6 @@
 """How much a thought wants saying: it builds, lingers and fades. No I/O, no clock."""
 
+import hashlib
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -29,6 +30,8 @@ class Opener(NamedTuple):
     occasion: str
     """Thoughts that share one send a single message between them."""
     is_dated: bool = False
+    is_minor: bool = True
+    """A chore or a passing thought, which does not take the week's last message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,12 @@ class Spark:
     opener: Opener | None = None
     closes: str | None = None
     """The follow-up that is done with, once this has been voiced."""
+
+    @property
+    def wording_id(self) -> str:
+        """An LLM's wording stands only while the plain one that it replaced does."""
+        plain = self.opener and (self.opener.window.end.isoformat(), self.sources)
+        return f"wording {self.id} {hashlib.sha256(repr(plain).encode()).hexdigest()[:8]}"
 
     def motivation(self, now: datetime) -> float:
         if now < self.at or (self.until and now >= self.until):

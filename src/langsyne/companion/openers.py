@@ -5,7 +5,7 @@ from datetime import date
 
 from langsyne.brief.digest import Anniversary, Matter, Stirring
 from langsyne.brief.noticing.dating import MONTHS
-from langsyne.language.tone import is_painful
+from langsyne.language.tone import is_hopeful, is_painful
 
 _DATED = re.compile(r"\[([^][]*)\]")
 _REMINISCING = (
@@ -16,15 +16,16 @@ _REMINISCING = (
 
 
 def before(matter: Matter) -> str:
-    if is_painful(matter.words):
-        return f"Thinking of you today. {_recalled(matter)} I'm here if you'd like to talk."
-    return f"Today's the day! {_recalled(matter)} I hope it goes well."
+    """Only what is plainly happy is cheered, since no list of sad things is complete."""
+    if is_hopeful(matter.words):
+        return f"Today's the day! {_recalled(matter)} I hope it goes well."
+    return f"Thinking of you today. {_recalled(matter)}" + " I'm here if you'd like to talk." * is_painful(matter.words)
 
 
 def after(matter: Matter) -> str:
-    if is_painful(matter.words):
-        return f"Thinking of you. {_recalled(matter)} How are you doing?"
-    return f"{_recalled(matter)} How did it go?"
+    if is_hopeful(matter.words):
+        return f"{_recalled(matter)} How did it go?"
+    return f"Thinking of you. {_recalled(matter)} How are {'you doing' if is_painful(matter.words) else 'things'}?"
 
 
 def still_open(matter: Matter) -> str:

@@ -7,7 +7,6 @@ from langsyne.brief.views import Views
 from langsyne.companion import sparks
 from langsyne.companion.editing import Editor
 from langsyne.companion.mind import Mind, voicing, voicing_id
-from langsyne.companion.outreach import outbox
 from langsyne.companion.outreach.outbox import Outbox
 from langsyne.companion.results import Inference
 from langsyne.companion.thinking.reflecting import INSIGHT_PREFIX, LEANING_PREFIX
@@ -15,11 +14,11 @@ from langsyne.errors import InvalidInput
 from langsyne.facts.operations import FactOperations
 from langsyne.journal import forgetting, jottings, memories
 from langsyne.journal.core import Journal
-from langsyne.journal.jottings import Edit, Insight, Jotting, Leaning, Offer, Voicing, Wording, of_kind
+from langsyne.journal.jottings import OFFER_PREFIX, Edit, Insight, Jotting, Leaning, Offer, Voicing, Wording, of_kind
 from langsyne.journal.memories import Scope
 from langsyne.recall.recaller import Recaller
 
-PREFIXES = (notebook.PREFIX, sparks.PREFIX, outbox.PREFIX, INSIGHT_PREFIX, LEANING_PREFIX)
+PREFIXES = (notebook.PREFIX, sparks.PREFIX, OFFER_PREFIX, INSIGHT_PREFIX, LEANING_PREFIX)
 
 
 class CompanionOperations:
@@ -40,7 +39,7 @@ class CompanionOperations:
         return [Inference(each.id, each.text, each.at, each.cites) for each in standing]
 
     def acknowledge(self, scope: Scope, id_: str) -> None:
-        if id_.startswith(outbox.PREFIX):
+        if id_.startswith(OFFER_PREFIX):
             return self.outbox.acknowledge(scope, id_)
         if spark := self.mind.named(scope, id_):
             self.mind.mark_voiced(scope, [id_])
@@ -70,8 +69,10 @@ class CompanionOperations:
                 forgetting.request_purge(self._journal, connection)
             elif not is_a_thought:
                 return 0
-            if id_.startswith(outbox.PREFIX):
-                jottings.store(database, connection, memory, [Voicing(id=id_, at=now)])
+            if id_.startswith(OFFER_PREFIX):
+                jottings.store(
+                    database, connection, memory, [voicing(each.occasion, now) for each in of_kind(Offer, going)]
+                )
             elif id_.startswith((sparks.PREFIX, INSIGHT_PREFIX)):
                 jottings.store(database, connection, memory, [voicing(id_, now)])
         return 1

@@ -11,13 +11,15 @@ from langsyne.recall.recaller import Recaller
 from langsyne.recall.request import Request
 
 _LATEST, _FOUND = 20, 10
+_LAST_SAID, _NEAREST = 3, 2
 _READ = 10_000  # characters of each
 
 
 def sources(journal: Journal, recaller: Recaller, scope: Scope, text: str, *, of_itself: bool) -> list[str]:
     """The fewest messages that hold its words: of the latest, and of any that a search for it finds.
 
-    Where they leave most of it unexplained it is a paraphrase, and the person's latest message counts too.
+    Where they leave most of it unexplained it is a paraphrase, and the person's latest messages count too,
+    and those nearest to it in meaning.
     """
     latest = listing(journal, scope, Selection(), last=_LATEST).messages[::-1]
     found = recaller.answer(scope, Request(text, limit=_FOUND, keywords_only=True, with_context=0)).recall
@@ -28,9 +30,19 @@ def sources(journal: Journal, recaller: Recaller, scope: Scope, text: str, *, of
     for by_assistant in (of_itself, not of_itself):  # an echo is no source
         side = [(id_, words) for id_, speaker, words in said if (speaker == "assistant") == by_assistant]
         chosen += _cover(unexplained, side)
-    if 2 * len(unexplained) >= len(wanted):
-        chosen += [each.id for each in latest if each.role == "user"][:1]
+    if 2 * len(unexplained) > len(wanted) or not chosen:
+        near = recaller.answer(scope, Request(text, limit=_NEAREST, with_context=0)).recall
+        chosen += [each.id for each in latest if each.role == "user"][:_LAST_SAID]
+        chosen += [each.message_id for each in near.evidence]
     return list(dict.fromkeys(chosen))
+
+
+def holding(journal: Journal, scope: Scope, words: str) -> list[str]:
+    """Of the latest messages, the first of the person's that holds these words."""
+    wanted, latest = set(terms(words)), listing(journal, scope, Selection(), last=_LATEST).messages
+    return [each.id for each in latest if each.role == "user" and wanted and wanted <= set(terms(each.text[:_READ]))][
+        :1
+    ]
 
 
 def _cover(unexplained: set[str], said: Sequence[tuple[str, str]]) -> list[str]:

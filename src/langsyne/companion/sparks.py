@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
 
 from langsyne.brief import follow_ups
-from langsyne.brief.digest import Anniversary, Matter, Stirring, message_ids
+from langsyne.brief.digest import Anniversary, Digest, Matter, Stirring, message_ids
 from langsyne.brief.moments import SILENCE_DAYS
 from langsyne.brief.noticing.dating import day_words, month_words
 from langsyne.brief.subjects import subject_of
@@ -16,15 +16,18 @@ from langsyne.companion import openers
 from langsyne.companion.motivation import DAY, Opener, Spark, Window
 from langsyne.facts.topics import topics
 from langsyne.journal.jottings import Musing, Wording, of_kind
-from langsyne.language.tone import is_painful
+from langsyne.language.tone import is_crisis, is_hopeful, is_painful
 
 PREFIX = "th_"
 RATINGS = {"relevance": "it bears on their life now", "warmth": "they would enjoy it", "novelty": "it is new"}
 
-_NOON, _AFTER_IT_BEGAN = timedelta(hours=13), timedelta(hours=4)
+_NOON, _AFTER_IT_BEGAN = timedelta(hours=13), timedelta(hours=5)
 _ASKS_WITHIN, _LINGERS = 3 * DAY, 3 * DAY
+_MOURNS = 14 * DAY
+_MAJOR = 0.2
 _LONGEST_OCCASION = 7  # days
 _WEIGHS = {"worry": "it worries them", "blocker": "they are stuck on it", "commitment": "they meant to do it"}
+_BY_DAY = re.compile(r"(?:morning|afternoon)\]")
 _DATE = re.compile(r"\[[^][]*\]")
 
 
@@ -41,7 +44,8 @@ def of(view: View, now: datetime) -> list[Spark]:
         *_musings(view, zone),
     ]
     withheld = topics(view.assistant.never_learn)
-    return list(_reworded(view, (each for each in found if not withheld.touch(each.text))))
+    allowed = (each for each in found if not withheld.touch(each.text))
+    return list(_tactful(digest, now, _reworded(view, allowed)))
 
 
 def thought_id(*parts: object) -> str:
@@ -50,8 +54,8 @@ def thought_id(*parts: object) -> str:
 
 def _follow_ups(matter: Matter, now: datetime) -> Iterator[Spark]:
     zone, occasion = now.tzinfo, thought_id(matter.id, matter.due_days and list(matter.due_days))
-    said, weight = _midnight(matter.last_said, zone), min(matter.weight, 1.5)
-    reasons = [_WEIGHS.get(matter.kind, "they have it planned"), *["it matters to them"] * (weight > 1.1)]
+    said, weight = _midnight(matter.last_said, zone), min(matter.weight + matter.major / 2, 1.5)
+    reasons = [_WEIGHS.get(matter.kind, "they have it planned"), *["it matters to them"] * (matter.major >= _MAJOR)]
     spark = Spark(
         id=occasion,
         kind="follow-up",
@@ -68,7 +72,11 @@ def _follow_ups(matter: Matter, now: datetime) -> Iterator[Spark]:
     )
 
     def opener(text: str, start: datetime, end: datetime, *, is_dated: bool = True) -> Opener | None:
-        return Opener(text, Window(start, end), occasion, is_dated) if matter.words else None
+        is_minor = not is_dated or (
+            matter.kind == "commitment" and matter.major < _MAJOR and not is_hopeful(matter.text)
+        )
+        may_quote = matter.words and not is_crisis(matter.text)
+        return Opener(text, Window(start, end), occasion, is_dated, is_minor) if may_quote else None
 
     if not (matter.due and matter.due_days) or matter.kind == "blocker" or matter.last_said > matter.due_days[1]:
         peak, weighs = Window(said + 2 * DAY, said + 5 * DAY), matter.kind in ("worry", "blocker")
@@ -80,8 +88,8 @@ def _follow_ups(matter: Matter, now: datetime) -> Iterator[Spark]:
     (first, last), due = matter.due_days, datetime.fromisoformat(matter.due)
     day, is_one_day = _midnight(first, zone), first == last
     begins = due.replace(tzinfo=zone) if is_one_day and due.time() != time() else None
-    over = min(begins + _AFTER_IT_BEGAN, day + DAY) if begins else _midnight(last + 1, zone)
-    in_time = max(begins, day + _NOON) if begins and "morning]" in matter.text else begins or day + _NOON
+    in_time = day + _NOON if begins is None or _BY_DAY.search(matter.text) else begins
+    over = min(in_time + _AFTER_IT_BEGAN, day + DAY) if begins else _midnight(last + 1, zone)
     wishing = opener(openers.before(matter), day, in_time) if is_one_day and matter.last_said < first else None
     yield replace(
         spark,
@@ -125,7 +133,7 @@ def _anniversaries(each: Anniversary, now: datetime) -> Iterator[Spark]:
             peak=sendable,
             terms=subject_of(_DATE.sub(",", each.text) or "year anniversary").terms,
             until=sendable.end,
-            opener=Opener(openers.anniversary(each, years), sendable, id_, is_dated=True),
+            opener=Opener(openers.anniversary(each, years), sendable, id_, is_dated=True, is_minor=False),
         )
 
 
@@ -156,7 +164,10 @@ def _musings(view: View, zone: tzinfo | None) -> Iterator[Spark]:
             at = each.at.astimezone(zone)
             rated = [each.ratings.get(name, 3) for name in RATINGS]
             lingers = _LINGERS * (2 if each.kind == "next-time" else 1)
-            may_send = each.opener and not is_painful(each.text)
+            about = subject_of(f"{each.text}. {each.opener}").terms
+            # A dated matter has its own message, at its own time.
+            is_taken = any(m.due and about & subject_of(_DATE.sub(",", m.words)).terms for m in view.digest.matters)
+            may_send = each.opener and not (is_taken or is_painful(each.text))
             yield Spark(
                 id=each.id,
                 kind=each.kind,
@@ -174,10 +185,23 @@ def _musings(view: View, zone: tzinfo | None) -> Iterator[Spark]:
 
 
 def _reworded(view: View, found: Iterable[Spark]) -> Iterator[Spark]:
-    wordings = {each.thought: each.text for each in of_kind(Wording, view.jotted)}
+    wordings = {each.id: each.text for each in of_kind(Wording, view.jotted)}
     for spark in found:
-        text = wordings.get(spark.id)
+        text = wordings.get(spark.wording_id) if wordings else None
         yield replace(spark, opener=spark.opener._replace(text=text)) if text and spark.opener else spark
+
+
+def _tactful(digest: Digest, now: datetime, found: Iterable[Spark]) -> Iterator[Spark]:
+    """After a loss nothing light comes to mind, and earlier plans start no message. After a crisis nothing does."""
+    blow, crisis = (each and datetime.fromisoformat(each) for each in (digest.last_blow, digest.last_crisis))
+    is_silent = isinstance(crisis, datetime) and crisis <= now < crisis + _MOURNS
+    if not (isinstance(blow, datetime) and blow <= now < blow + _MOURNS) and not is_silent:
+        yield from found
+        return
+    for spark in found:
+        if spark.kind in ("follow-up", "next-time"):
+            is_overtaken = isinstance(blow, datetime) and spark.said_on < blow.toordinal() and now < blow + _MOURNS / 2
+            yield replace(spark, opener=None) if is_silent or is_overtaken or spark.kind == "next-time" else spark
 
 
 def _midnight(day: int, zone: tzinfo | None) -> datetime:

@@ -14,6 +14,8 @@ from langsyne.language.blocks import inert
 from langsyne.language.sentences import shortened
 from langsyne.language.words import terms
 
+FOLLOW_UP = "follow up"
+
 _LISTED = 5
 _LONGEST_TITLE = 60
 _SUBJECTS = {
@@ -69,7 +71,7 @@ def learned(view: View) -> list[Target]:
     items: list[Item] = [*view.kept.items, *(each for each in view.own if each.section in ("said", "insight"))]
     return [
         *(Target(each.id, each.text, None, each.section, each.anchors) for each in items if _holds(each, view.today)),
-        *(Target(each.id, each.text, None, "follow up", each.anchors) for each in view.kept.matters),
+        *(Target(each.id, each.text, None, FOLLOW_UP, each.anchors) for each in view.kept.matters),
     ]
 
 

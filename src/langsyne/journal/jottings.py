@@ -5,7 +5,7 @@ from, and is deleted with any of them.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, Literal, TypeVar
@@ -25,6 +25,8 @@ from langsyne.storage.schema import from_micros, jottings, messages, to_micros
 
 Action = Literal["keep", "revise", "prioritise", "let_go", "undo"]
 Priority = Literal["high", "normal", "low"]
+
+OFFER_PREFIX = "o_"  # once it is sent, its message has the same id
 
 _ONE_TURN = timedelta(minutes=10)
 
@@ -107,6 +109,7 @@ class Offer(Jotting):
 
     text: str
     thought: str
+    occasion: str
     is_dated: bool
     conversation: str | None = None
 
@@ -152,11 +155,9 @@ def store(database: Database, connection: Connection, memory: MemoryRow, given: 
     if len(wanted) != sum(connection.scalar(held.where(messages.c.id.in_(ids))) or 0 for ids in in_chunks(wanted)):
         return False
     for each in given:
-        content = plain(each)
-        row = {"id": content.pop("id"), "kind": type(each).__name__.lower(), "recorded_at": to_micros(each.at)}
-        del content["at"]
+        row = {"id": each.id, "kind": type(each).__name__.lower(), "recorded_at": to_micros(each.at)}
         number = _count_a_change(connection, memory)
-        database.put(connection, jottings, {"memory_id": memory.id, "number": number, "content": content, **row})
+        database.put(connection, jottings, {"memory_id": memory.id, "number": number, "content": _content(each), **row})
     return True
 
 
@@ -176,19 +177,19 @@ def drop_from(connection: Connection, memory: MemoryRow, seqs: Sequence[int]) ->
     query = select(*messages.c["id", "recorded_at"]).where(messages.c.memory_id == memory.id)
     rows = (row for chunk in in_chunks(seqs) for row in connection.execute(query.where(messages.c.seq.in_(chunk))))
     going = {row.id: from_micros(row.recorded_at) for row in rows}
-    fallen = (
+    fallen = [
         each
         for each in stored
         if not going.keys().isdisjoint(each.sources) or _ran_ahead_of(connection, memory, each, going)
-    )
-    delete(connection, memory, fallen)
+    ]
+    _drop(connection, memory, fallen)
 
 
 def drop_overruled(connection: Connection, memory: MemoryRow, message_id: str, at: datetime) -> bool:
     """Something that a message said was unlearned or corrected, and what was made of it by then may repeat it."""
     stored = of_memory(connection, memory)
     worded = (each for each in stored if not isinstance(each, Edit) or each.text)
-    return delete(connection, memory, (each for each in worded if message_id in each.sources and each.at <= at))
+    return _drop(connection, memory, [each for each in worded if message_id in each.sources and each.at <= at])
 
 
 def as_record(jotting: Jotting) -> Record:
@@ -217,6 +218,21 @@ def _adapter(kind: str) -> Any:
     return TypeAdapter(KINDS[kind])
 
 
+def _content(jotting: Jotting) -> Record:
+    return {name: value for name, value in plain(jotting).items() if name not in ("id", "at")}
+
+
+def _drop(connection: Connection, memory: MemoryRow, fallen: Sequence[Jotting]) -> bool:
+    """A line's revision becomes a letting go, lest the wording that it replaced come back."""
+    revisions = [each for each in of_kind(Edit, fallen) if each.action == "revise" and not each.anchors]
+    for each in revisions:
+        wordless = _content(replace(each, action="let_go", text=None, sources=()))
+        connection.execute(jottings.update().filter_by(memory_id=memory.id, id=each.id).values(content=wordless))
+        _count_a_change(connection, memory)
+    delete(connection, memory, (each for each in fallen if each not in revisions))
+    return bool(fallen)
+
+
 def _frozen(name: str, value: Any) -> Any:
     if name == "anchors":
         return tuple(Anchor(*each) for each in value)
@@ -235,8 +251,9 @@ def _ran_ahead_of(connection: Connection, memory: MemoryRow, jotting: Jotting, g
         return False
     if not (just_after := [id_ for id_, at in going.items() if jotting.at <= at <= jotting.at + _ONE_TURN]):
         return False
-    unexplained = set(terms(jotting.text)) - _terms_of(connection, memory, jotting.sources)
-    return not unexplained.isdisjoint(_terms_of(connection, memory, just_after))
+    worded = set(terms(jotting.text))
+    unexplained = worded - _terms_of(connection, memory, jotting.sources)
+    return 2 * len(unexplained) > len(worded) or not unexplained.isdisjoint(_terms_of(connection, memory, just_after))
 
 
 def _terms_of(connection: Connection, memory: MemoryRow, ids: Collection[str]) -> set[str]:

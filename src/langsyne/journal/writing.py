@@ -13,10 +13,11 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from langsyne.journal import directives, forgetting, jottings, memories, retention, tombstones
+from langsyne.journal import audit, directives, forgetting, jottings, memories, retention, tombstones
+from langsyne.journal.audit import Event
 from langsyne.journal.core import CONSOLIDATE, LEARN, READ, THINK, Entry, Journal
 from langsyne.journal.directives import Directive
-from langsyne.journal.jottings import Offer
+from langsyne.journal.jottings import OFFER_PREFIX, Offer
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import Message
 from langsyne.journal.settings import Settings
@@ -74,7 +75,7 @@ def add_scrubbed(
         if memory.settings.retention:
             retention.schedule(journal, connection, memory)
         if not any(draft.recorded_at for draft in drafts):  # an export's settings say what came of its messages
-            _heed(connection, memory, [entry.message for entry in entries])
+            _heed(connection, memory, entries)
     _record(journal, connection, memory, given)
     return Added([message.id for _, message in arrivals], len(entries))
 
@@ -136,16 +137,28 @@ def _record(journal: Journal, connection: Connection, memory: MemoryRow, given: 
             forgetting.request_purge(journal, connection)
 
 
-def _heed(connection: Connection, memory: MemoryRow, added: Sequence[Message]) -> None:
+def _heed(connection: Connection, memory: MemoryRow, added: Sequence[Entry]) -> None:
     """ "Stop messaging me" becomes a setting at once, so it waits for no job and outlives its message."""
-    own = (each for each in added if each.role == "user" and each.speaker in ("user", memory.scope.person))
-    wishes = [(each.at, wish) for each in own if (wish := consent.wish(each.text)) is not None]
+    own = (
+        each for each in added if each.message.role == "user" and each.message.speaker in ("user", memory.scope.person)
+    )
+    wishes = [(each.message.at, wish, each) for each in own if (wish := _wish(connection, memory, each)) is not None]
     if not wishes:
         return
-    at, is_welcome = max(reversed(wishes), key=itemgetter(0))
+    at, is_welcome, entry = max(reversed(wishes), key=itemgetter(0))
     latest = select(func.max(messages.c.said_at)).filter_by(memory_id=memory.id, role="user")
     if not is_welcome or to_micros(at) == connection.scalar(latest):  # an old yes never undoes a no
         memories.update(connection, memory, settings={**memory.stored_settings, "outreach": is_welcome})
+        reason = f"the person asked {'to be' if is_welcome else 'not to be'} messaged first"
+        audit.record(connection, memory, entry.message.recorded_at, [Event("changed", "outreach", entry.seq, reason)])
+
+
+def _wish(connection: Connection, memory: MemoryRow, entry: Entry) -> bool | None:
+    if consent.objects(entry.message.text):
+        earlier = select(messages.c.id).where(messages.c.memory_id == memory.id, messages.c.seq < entry.seq)
+        if str(connection.scalar(earlier.order_by(messages.c.seq.desc()).limit(1))).startswith(OFFER_PREFIX):
+            return False
+    return consent.wish(entry.message.text)
 
 
 def _derive(journal: Journal, connection: Connection, memory: MemoryRow, entries: Sequence[Entry]) -> None:

@@ -1,46 +1,68 @@
 """Whether a person asks, in so many words, not to be written to, or to be written to again.
 
-Only a clause addressed to the listener counts: "My ex won't stop texting me" asks for nothing.
+Only words addressed to the listener count: "My ex won't stop texting me" asks for nothing.
 """
 
 import re
 
 _LONGEST = 2_000  # characters; more is a paste
 
-_HINT = re.compile(r"messag|text|contact|writ|reach|check|ping|notif|send|bother|pester|mail|stop|alone|unsub|opt|hear")
-_CLAUSE = r"(?:^|[.!?,;\n] ?| - | (?:and|but|so) )\s*"
-_SOFTENER = (
-    r"(?:(?:please|pls|plz|just|ok(?:ay)?|hey|now|also|seriously|kindly|actually|(?:can|could|would|will) you"
-    r"|i (?:want|need|asked|told) you to|i(?:'d| would) like you to|you (?:can|should|need to|have to|must)"
-    r"|i said),? )*"
+_HINT = re.compile(
+    r"messag|msg|text|contact|writ|reach|check|ping|notif|send|bother|pester|mail|remind|alone|sub|opt|hear"
 )
-_ME = r"(?:messag|text|contact|ping|notify|bother|pester|e?mail|dm|nudg|writ)(?:e|ing)?(?: to)? me\b"
+_SENTENCE = re.compile(r"[^.!?\n]+[.!?]*")
+_FILLER = re.compile(r"\b(?:fucking|f\*+ing|freaking|bloody|damn|ever|just|please|pls|plz|kindly) ")
+_ME = r"(?:messag|msg|text|contact|ping|notify|bother|pester|e?mail|dm|nudg|writ)(?:e|ing)?(?: to)? me\b"
+_ENDS = r"(?= ?(?:[.!?,]|$|any|again|first|now|for a|please|thanks|from you))"
+_MESSAGES = r"(?:(?:the|these|those|your|any|all|more) ){0,2}(?:messages|texts|notifications|check-?ins|reminders)"
 _WRITING = (
-    rf"(?:{_ME}|(?:reach(?:ing)? out|check(?:ing)? (?:in|up))(?: (?:to|on|with) me\b|(?= ?(?:[.!?,]|$|any|again"
-    r"|first|pl)))"
-    r"|(?:messag|text)(?:e|ing)?(?= first| ?[.!?,]|$)|send(?:ing)? (?:me )?(?:\w+ ){0,2}(?:messages|texts|notifications"
-    r"|check-?ins|reminders)\b(?! to))"
+    rf"(?:{_ME}|(?:reach(?:ing)? out|check(?:ing)? (?:in|up)|(?:messag|text|writ)(?:e|ing)?)"
+    rf"(?: (?:to|on|with) me\b|{_ENDS})"
+    rf"|send(?:ing)? (?:me )?(?:{_MESSAGES}|these|stuff|things|anything){_ENDS})"
 )
-_MESSAGES = r"(?:(?:\w+ ){0,2}(?:messages|texts|notifications|check-?ins))"
 _STOP = re.compile(
-    rf"{_CLAUSE}{_SOFTENER}(?:(?:stop|quit|don't|dont|do not|never|not)(?: ever| keep)? {_WRITING}"
-    rf"|(?:no more|stop(?: with)?|enough(?: with| of)?|turn off) {_MESSAGES}(?= ?(?:[.!?,]|$|please|from you|thanks))"
-    rf"|i(?: don't| dont| do not| no longer) want (?:you (?:to )?{_WRITING}|to hear from you|to be (?:messaged"
-    rf"|contacted)|(?:to (?:get|receive) )?{_MESSAGES}(?= ?(?:[.!?,]|$|from you|any)))"
+    rf"\b(?:(?:stop|quit|don't|dont|do not|never|(?:you|u|mind) not)(?: keep)? {_WRITING}"
+    rf"|(?:no more|stop(?: it)?(?: with)?|enough(?: with| of)?|(?:turn|switch) off) {_MESSAGES}{_ENDS}"
+    rf"|i(?: don't| dont| do not| no longer) (?:want|like)(?: it when)? (?:you (?:to )?{_WRITING}|to hear from you"
+    rf"|to be (?:messaged|contacted)|(?:to (?:get|receive) )?{_MESSAGES}{_ENDS})"
     rf"|i(?:'d| would) (?:rather|prefer(?: that| if| it if)?) you (?:didn't|did not|not|stop(?:ped)?) {_WRITING}"
-    r"|leave me alone|(?:unsubscribe|opt (?:me )?out)(?: me)?(?= ?[.!]|$))"
+    rf"|why (?:do|are) you (?:keep|still) {_ME}|leave me alone|(?:unsubscribe|opt (?:me )?out)(?: me)?(?= ?[.!]|$))"
+    r"(?! (?:about|at night|so late))"
 )
 _RESUME = re.compile(
-    rf"{_CLAUSE}(?:(?:ok(?:ay)?|actually|please),? )*(?:you (?:can|may)|feel free to|it's (?:ok(?:ay)?|fine) to"
-    rf"|(?=start)) ?(?:start )?{_WRITING} ?again\b(?! ?\?)"
+    rf"\b(?:(?:you (?:can|may)|feel free to|it's (?:ok(?:ay)?|fine) to|start)(?: start)? {_WRITING}|^{_ME} again)"
+    r"(?!.*\b(?:only|but|unless|if)\b|.*\?)"
+)
+# Before a wish, these make it a report, a denial, or something said of or to someone else.
+_OF_ANOTHER = re.compile(
+    r"\b(?:he|she|they|him|her|them|his|their|my(?! mind| god)|people|friends?|\w+(?:one|body)|who|how|called|said|says"
+    r"|never|not|don't|won't|can't|wouldn't|didn't|doesn't|(?<!you )(?<!have )(?<!need )to)\b|[\"“:]"
+)
+_TURNS_TO_YOU = re.compile(
+    r".*(?:\b(?:so|but)\b|;| - )(?= (?:can you |could you )?(?:stop|don't|do not|quit)\b)|.*\b(?=you\b|i said)"
+)
+_OBJECTS = re.compile(
+    r"(?:(?:please|just|ugh|ok|i want you to),? )*(?:stop(?: it| this| that)?|enough|go away)(?:,? please)?\W*"
 )
 
 
 def wish(text: str) -> bool | None:
     """False to stop, True to start again, and None if the text says neither. A stop outweighs all else."""
+    if text.strip(" .!\n") == "STOP":
+        return False
     if len(text) > _LONGEST or not _HINT.search(said := text.lower()):
         return None
-    said = said.replace("’", "'").strip()
-    if text.strip(" .!\n") == "STOP" or _STOP.search(said):
-        return False
-    return True if _RESUME.search(said) else None
+    sentences = [_FILLER.sub("", " ".join(each.split())) for each in _SENTENCE.findall(said.replace("’", "'"))]
+    for meaning, asks in ((False, _STOP), (True, _RESUME)):
+        if any(_is_to_the_listener(each[: found.start()]) for each in sentences for found in asks.finditer(each)):
+            return meaning
+    return None
+
+
+def objects(text: str) -> bool:
+    """A bare "Stop.", which asks for the same only in answer to an unprompted message."""
+    return len(text) < 40 and bool(_OBJECTS.fullmatch(text.strip().lower()))
+
+
+def _is_to_the_listener(before: str) -> bool:
+    return not _OF_ANOTHER.search(_TURNS_TO_YOU.sub("", before + "stop", count=1))

@@ -12,7 +12,9 @@ _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 _ABSOLUTE = re.compile(rf"\b(?:\d{{4}}|{'|'.join(month[:3] for month in MONTHS)})", re.IGNORECASE)
 _RELATIVE = re.compile(r"\b(?:next|last|this|tomorrow|today|yesterday)\b", re.IGNORECASE)
 _PART = re.compile(r"morning|afternoon|evening|night|weekend|spring|summer|autumn|fall|winter", re.IGNORECASE)
-_OLD_DATE = re.compile(r"\b(?:from|not|of|than|was|were|since)(?: on| for| this)? $", re.IGNORECASE)
+_OLD_DATE = re.compile(
+    r"\b(?:from|not|of|than|was|were|since|can(?:no|['’])t (?:do|make))(?: on| for| this)? $", re.IGNORECASE
+)
 _NAMED_DAY = re.compile(r"christmas|easter|thanksgiving|halloween|new year|valentine", re.IGNORECASE)
 _DAY = timedelta(days=1)
 _FAR = timedelta(days=200)
@@ -50,6 +52,13 @@ def dated(text: str, said_at: datetime, lean: Literal["past", "future"] | None) 
 
 def shifted(due: Due, by: timedelta) -> Due:
     return Due(due.start + by, due.end + by, weekday_words(due.start + by))
+
+
+def retimed(due: Due, time_of_day: str) -> Due:
+    """The same day, "at 5pm" or "in the afternoon"."""
+    midnight = due.start.replace(hour=0, minute=0)
+    _, found = dated(f"{day_words(midnight)} {time_of_day}", midnight - _DAY, "future")
+    return found if found and found.meets(due) else due
 
 
 def day_words(day: date, *, year: bool = True) -> str:

@@ -7,8 +7,10 @@ from typing import Any, Literal
 import numpy as np
 from sqlalchemy import Table
 
+from langsyne.brief.losses import GRAVE
 from langsyne.brief.noticing import classifier
 from langsyne.brief.noticing.clauses import clauses
+from langsyne.brief.noticing.cues import overruled
 from langsyne.brief.noticing.dating import dated
 from langsyne.brief.noticing.kinds import KINDS
 from langsyne.facts.reading import voices
@@ -24,7 +26,7 @@ from langsyne.storage.schema import remarks, to_micros
 
 FOLLOWER = "remarks"
 LONGEST = 320  # characters of a quote
-_RULES = 1  # raise this when the rules change, and stores read their messages again
+_RULES = 2  # raise this when the rules change, and stores read their messages again
 _MOST_CLAUSES = 60
 _WORTH_STORING = 0.15
 _AN_ANSWER = 30  # characters
@@ -46,7 +48,7 @@ class RemarkWriter:
         if message.role not in ("user", "note"):
             return []
         heard = list(self._heard(message, encode))
-        kept = [each for each in heard if any(each[1].get(kind, 0) >= _WORTH_STORING for kind in KINDS)]
+        kept = [each for each in heard if any(each[1].get(kind, 0) >= _WORTH_STORING for kind in (*KINDS, GRAVE))]
         if not kept and len(message.text) <= _AN_ANSWER and find_time_phrases(message.text, message.at):
             kept = [(span, chances | {"bare": 1}, vector) for span, chances, vector in heard]  # it may answer "When?"
         # Failing those, one clause stands for the message while its conversation is recent.
@@ -62,7 +64,7 @@ class RemarkWriter:
             if foreign:  # it cannot be judged, but a statement can still be quoted
                 chances = {"request" if text[span[1] - 1] in "?？" else "news": 0.5}
             else:
-                chances = classifier.shipped().chances(clause)
+                chances = overruled(text[slice(*span)], classifier.shipped().chances(clause))
             if (len(text) > _PASTED and span not in (*spans[:2], *spans[-2:])) or span[1] - span[0] > 2 * LONGEST:
                 chances = {label: chance / 2 for label, chance in chances.items()}
             yield span, chances, clause.vectors.mean(axis=0)

@@ -41,14 +41,15 @@ class Standing:
             return False
         left = self.settings.outreach_a_week - sum(now - each.at < 7 * DAY for each in self.sent)
         unanswered, silence = [each for each in self.sent if each.at >= self.last_heard], now - self.last_heard
+        if left < (2 if opener.is_minor and self.settings.outreach_a_week > 1 else 1):
+            return False
         if opener.is_dated:
             dated = [each for each in unanswered if each.sent == "dated"]
             is_welcome = len(unanswered) < _MOST_UNANSWERED and _has_waited(dated, DAY * 2 ** len(dated), now)
-            return is_welcome and left > 0 and silence >= _AFTER_TALK
+            return is_welcome and silence >= _AFTER_TALK
         if len(unanswered) >= _MOST_UNANSWERED_UNDATED or silence < _AFTER_TALK_UNDATED:
             return False
-        leaves_one = left > 1 or left == self.settings.outreach_a_week  # for a date
-        return leaves_one and _has_waited(self.sent, _BETWEEN_UNDATED * 2 ** len(unanswered), now)
+        return _has_waited(self.sent, _BETWEEN_UNDATED * 2 ** len(unanswered), now)
 
 
 def next_look(unsent: Sequence[Spark], now: datetime) -> datetime | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from langsyne.brief.editing import BriefEditing
-from langsyne.companion.mind import Mind, Moment, voicing, voicing_id, wording_id
+from langsyne.companion.mind import Mind, Moment, voicing, voicing_id
 from langsyne.companion.motivation import DAY, Spark
 from langsyne.companion.outreach.manners import Standing, next_look
 from langsyne.companion.results import Outreach
@@ -16,12 +16,10 @@ from langsyne.errors import InvalidInput
 from langsyne.journal import assistants, jottings, memories, messages, writing
 from langsyne.journal.core import Journal
 from langsyne.journal.following import last_seq
-from langsyne.journal.jottings import Jotting, Musing, Offer, Voicing, of_kind
+from langsyne.journal.jottings import OFFER_PREFIX, Jotting, Musing, Offer, Voicing, of_kind
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import Message
 from langsyne.journal.shapes import Draft
-
-PREFIX = "o_"
 
 
 class Look(NamedTuple):
@@ -72,7 +70,9 @@ class Outbox:
                 raise InvalidInput(f"no message with the id {id_!r} was handed out, or it has been forgotten since")
             at = (moment.now if found.at <= moment.now < found.at + DAY else found.at).astimezone(moment.now.tzinfo)
             sent = Voicing(id=id_, at=at, sent="dated" if found.is_dated else "undated")
-            jottings.store(database, connection, memory, [sent, voicing(found.thought, at)])
+            jottings.store(
+                database, connection, memory, [sent, voicing(found.thought, at), voicing(found.occasion, at)]
+            )
             draft = Draft("assistant", found.text, id=id_, at=at, conversation=found.conversation, is_said_now=True)
             writing.add_scrubbed(self._journal, connection, scope, [writing.scrubbed(draft, contacts=False)])
         if (spark := self._mind.named(scope, found.thought)) and spark.closes:
@@ -94,7 +94,7 @@ def _decide(
     unsent = [
         spark
         for spark in moment.sparks
-        if spark.opener and done.isdisjoint((voicing_id(spark.id), _outreach_id(scope, spark.opener.occasion)))
+        if spark.opener and done.isdisjoint((voicing_id(spark.id), voicing_id(spark.opener.occasion)))
     ]
     standing = Standing(moment.view.settings, heard.at, [each for each in voicings if each.sent])
     offers = {each.thought: each for each in of_kind(Offer, jotted)}
@@ -102,15 +102,17 @@ def _decide(
     spark = standing.choose(handed_out, moment.now) or standing.choose(unsent, moment.now)
     if spark is None or spark.opener is None:
         return unsent, None
-    if (offer := offers.get(spark.id)) and offer.at <= moment.now < offer.at + DAY:
+    offer = offers.get(spark.id)
+    if offer and offer.at <= moment.now < offer.at + DAY and set(spark.sources) <= set(offer.sources):
         return unsent, offer
-    worded_from = (each.sources for each in jotted if each.id in (spark.id, wording_id(spark.id)))
+    worded_from = (each.sources for each in jotted if each.id in (spark.id, spark.wording_id))
     return unsent, Offer(
         id=_outreach_id(scope, spark.opener.occasion),
         at=moment.now,
         sources=tuple(dict.fromkeys([*spark.sources, *(id_ for each in worded_from for id_ in each)])),
         text=spark.opener.text,
         thought=spark.id,
+        occasion=spark.opener.occasion,
         is_dated=spark.opener.is_dated,
         conversation=heard.conversation,
     )
@@ -123,4 +125,4 @@ def _outreach(offer: Offer, moment: Moment) -> Outreach:
 
 def _outreach_id(scope: Scope, occasion: str) -> str:
     """No two memories share one, so a receiver can drop repeats by the id alone."""
-    return PREFIX + hashlib.sha256(repr((scope.parameters, occasion)).encode()).hexdigest()[:20]
+    return OFFER_PREFIX + hashlib.sha256(repr((scope.parameters, occasion)).encode()).hexdigest()[:20]

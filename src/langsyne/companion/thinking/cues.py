@@ -38,9 +38,9 @@ def next_cue(moment: Moment, heard: Sequence[Message], *, has_ended: bool) -> Cu
     due = sorted((spark for spark in dates if dates[spark] <= now), key=dates.__getitem__)[:_OCCASIONS]
     is_over = has_ended or now - last.at >= _PAUSE
     if is_over and now - last.at < _STALE and f"pause {latest}" not in answered:
-        return Cue("end" if has_ended else "pause", (f"pause {latest}", *(each.id for each in due)), due)
+        return Cue("end" if has_ended else "pause", (f"pause {latest}", *(each.wording_id for each in due)), due)
     if due:
-        return Cue("date", tuple(each.id for each in due), due)
+        return Cue("date", tuple(each.wording_id for each in due), due)
     if not is_over:
         since = max((each.at for each in sittings if each.cues), default=None)
         unthought = sum(since is None or each.recorded_at > since for each in heard)
@@ -63,5 +63,8 @@ def _dates(moment: Moment) -> dict[Spark, datetime]:
     return {
         spark: spark.opener.window.start - _AHEAD
         for spark in moment.unvoiced
-        if spark.opener and spark.opener.is_dated and spark.opener.window.end > moment.now and spark.id not in answered
+        if spark.opener
+        and spark.opener.is_dated
+        and spark.opener.window.end > moment.now
+        and spark.wording_id not in answered
     }

@@ -7,7 +7,7 @@ from typing import Any
 
 from langsyne.brief.subjects import subject_of
 from langsyne.companion import sparks
-from langsyne.companion.mind import Moment, wording_id
+from langsyne.companion.mind import Moment
 from langsyne.companion.motivation import Spark
 from langsyne.companion.thinking.material import Material
 from langsyne.companion.thinking.proposals import Outcome, each_of, is_like, prose
@@ -39,7 +39,7 @@ thoughts: up to three, and none if nothing is worth it. Invent no fact about the
 - text: the thought, in one sentence.
 - messages: the numbers of the messages that it came from.
 - relevance to their life now, warmth (would they enjoy it) and novelty: 1 to 5. Most thoughts earn 2 or 3.
-- opener: a short message to the person that brings it up, if it is worth writing to them first.
+- opener: a short message to the person that brings it up, if it is worth writing to them first. It is sent days later.
 openers: a short message to the person for each numbered occasion, if any are listed.
 A message never uses guilt, need or urgency, and never speaks of their silence."""
 
@@ -104,7 +104,7 @@ class Musings:
             raise Rejected("it names no occasion")
         if spark.terms.isdisjoint(subject_of(text := self._gentle(proposal, "text")).terms):
             raise Rejected("it does not speak of its occasion")
-        return Wording(id=wording_id(spark.id), at=self.moment.now, sources=self._sources, thought=spark.id, text=text)
+        return Wording(id=spark.wording_id, at=self.moment.now, sources=self._sources, thought=spark.id, text=text)
 
     def _gentle(self, proposal: Proposal, name: str) -> str:
         if presses(text := prose(proposal, name, self.moment.view, INSTRUCTIONS)):

@@ -66,7 +66,7 @@ def read_notes(box: Toolbox[Managed]) -> str:
     return showing.as_data(showing.within(_notes(box.memory())))
 
 
-def stop_messaging(box: Toolbox[Managed]) -> str:
+def stop_messaging(box: Toolbox[Managed], reason: Annotated[str | None, "Optional, and not stored."] = None) -> str:
     """Call this when the person asks you not to message them first. Only they can turn it on again."""
     box.memory().configure(outreach=False)
     return "You will not message them first."

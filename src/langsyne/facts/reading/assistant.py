@@ -38,7 +38,11 @@ _UNADDRESSED = r"(?![^.!]*\b(?:your?|would|could|should|might|will)\b)"
 _FRAMES = [
     (attribute, mode, re.compile(pattern, re.IGNORECASE))
     for attribute, mode, pattern in (
-        ("name", "holds", r"\b(?:my name(?: is|['’]s)|call me|i['’]m(?= \w+[.,!])) (?P<value>(?-i:[A-Z][a-z]+))"),
+        (
+            "name",
+            "holds",
+            r"\b(?:my name(?: is|['’]s)|call me|i['’]m(?= (?!sorry)\w+[.,!])) (?P<value>(?-i:[A-Z][a-z]+))",
+        ),
         (
             "favourite",
             "holds",

@@ -42,7 +42,8 @@ _GAME = re.compile(
     rf"{_SENTENCE_START}(?:let['’]?s|(?:can|shall) we) (?:(?:do (?:a|some) )?role-?play|(?:play )?pretend"
     r"|play (?:an? |some )?(?:\w+ )?(?:d&d|dnd|dungeons|rpg|adventure|role-?play(?:ing)?)"
     r"|(?:continue|resume|(?:get|go) back to|carry on with) our (?:\w+ )?(?:story|adventure|campaign|role-?play)"
-    r"|(?:play|make up|tell|write|do) an? (?:\w+ )?(?:game|story)(?=\W+(?:where |in which )?(?:i|you)(?:['’]?m"
+    r"|(?:play|make up|tell|write|do) an? (?:\w+ )?(?:game|story)"
+    r"(?=\W+(?:where |in which |pretend |imagine )?(?:i|you)(?:['’]?m"
     r"|['’]re| am| are|['’]ll be) (?:an?|the)\b))\b",
     re.IGNORECASE,
 )
