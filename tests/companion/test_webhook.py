@@ -64,6 +64,14 @@ def test_a_failed_delivery_is_retried_with_the_same_id(operator, receiver, memor
     assert len(receiver.received) == 3
 
 
+def test_delivery_resumes_by_itself_after_a_loss(operator, receiver, tell, clock):
+    tell("2026-05-30 I have a job interview on 12 June", "2026-06-01 My dad died this morning")
+    assert operator.settle()
+    clock.set("2026-06-12T09:00")
+    assert operator.settle()
+    assert len(receiver.received) == 1
+
+
 def test_a_retry_heeds_what_was_said_meanwhile(operator, receiver, tell, clock):
     tell(INTERVIEW)
     clock.set("2026-06-05T09:00")

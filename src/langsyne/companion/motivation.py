@@ -1,16 +1,21 @@
 """How much a thought wants saying: it builds, lingers and fades. No I/O, no clock."""
 
 import hashlib
+import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
+from langsyne.brief.subjects import subject_of
 from langsyne.companion.results import Thought
 
 FADED, WORTH_SAYING, WORTH_A_MESSAGE, MOST = 2.0, 2.8, 3.3, 5.0
 DAY = timedelta(days=1)
+LINGERS = 3 * DAY
+THOUGHT_PREFIX = "th_"
 
 _HALF_LIFE = 4 * DAY
+_DATE = re.compile(r"\[[^][]*\]")
 _BUILDS = 0.18  # a day, as a date comes near
 
 
@@ -60,7 +65,7 @@ class Spark:
 
     @property
     def wording_id(self) -> str:
-        """An LLM's wording stands only while the plain one that it replaced does."""
+        """An LLM's wording stands only until the occasion's hour or its sources change."""
         plain = self.opener and (self.opener.window.end.isoformat(), self.sources)
         return f"wording {self.id} {hashlib.sha256(repr(plain).encode()).hexdigest()[:8]}"
 
@@ -72,12 +77,24 @@ class Spark:
 
     def thought(self, now: datetime) -> Thought:
         early, late = (self.peak.start.date() - now.date()).days, (now - self.peak.end).days
-        timing = [f"it is still {days(early)} off"] * (early > 0) + [f"it has faded for {days(late)}"] * (late > 0)
+        timing = [f"it is still {_days(early)} off"] * (early > 0) + [f"it has faded for {_days(late)}"] * (late > 0)
         score = round(self.motivation(now), 1)
         return Thought(
             self.id, self.text, self.kind, score, (*self.reasons, *timing), self.trigger, self.at, self.sources
         )
 
 
-def days(count: int) -> str:
+def thought_id(*parts: object) -> str:
+    return THOUGHT_PREFIX + hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+def terms_of(text: str) -> frozenset[str]:
+    return subject_of(_DATE.sub(",", text)).terms
+
+
+def midnight(day: int, zone: tzinfo | None) -> datetime:
+    return datetime.combine(date.fromordinal(day), time(), zone)
+
+
+def _days(count: int) -> str:
     return "a day" if count == 1 else f"{count} days"

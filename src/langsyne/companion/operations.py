@@ -4,9 +4,9 @@ from langsyne.brief import notebook
 from langsyne.brief.editing import BriefEditing
 from langsyne.brief.notebook import line_id
 from langsyne.brief.views import Views
-from langsyne.companion import sparks
 from langsyne.companion.editing import Editor
 from langsyne.companion.mind import Mind, voicing, voicing_id
+from langsyne.companion.motivation import THOUGHT_PREFIX
 from langsyne.companion.outreach.outbox import Outbox
 from langsyne.companion.results import Inference
 from langsyne.companion.thinking.reflecting import INSIGHT_PREFIX, LEANING_PREFIX
@@ -18,7 +18,7 @@ from langsyne.journal.jottings import OFFER_PREFIX, Edit, Insight, Jotting, Lean
 from langsyne.journal.memories import Scope
 from langsyne.recall.recaller import Recaller
 
-PREFIXES = (notebook.PREFIX, sparks.PREFIX, OFFER_PREFIX, INSIGHT_PREFIX, LEANING_PREFIX)
+PREFIXES = (notebook.PREFIX, THOUGHT_PREFIX, OFFER_PREFIX, INSIGHT_PREFIX, LEANING_PREFIX)
 
 
 class CompanionOperations:
@@ -56,7 +56,7 @@ class CompanionOperations:
 
     def forget(self, scope: Scope, id_: str) -> int:
         """A thought, an insight or an unsent message leaves a mark without words, so that it does not come again."""
-        is_a_thought = id_.startswith(sparks.PREFIX) and any(
+        is_a_thought = id_.startswith(THOUGHT_PREFIX) and any(
             each.id == id_ for each in self.mind.at(scope, None).unvoiced
         )
         database, now = self._journal.database, self._journal.clock()
@@ -73,7 +73,7 @@ class CompanionOperations:
                 jottings.store(
                     database, connection, memory, [voicing(each.occasion, now) for each in of_kind(Offer, going)]
                 )
-            elif id_.startswith((sparks.PREFIX, INSIGHT_PREFIX)):
+            elif id_.startswith((THOUGHT_PREFIX, INSIGHT_PREFIX)):
                 jottings.store(database, connection, memory, [voicing(id_, now)])
         return 1
 

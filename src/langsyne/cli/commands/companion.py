@@ -5,6 +5,7 @@ import typer
 
 from langsyne.cli import options, output, settling
 from langsyne.cli.invocation import Invocation, Needs
+from langsyne.journal.core import plain
 
 if TYPE_CHECKING:
     from langsyne import Fact, Thought
@@ -39,24 +40,17 @@ def outreach(
     """
     with invocation.open(Needs.PLACE) as store:
         speaking = {each.name for each in store.assistants() if each.outreach}
-        chosen = [
-            each
-            for each in (store.memories() if everyone else [invocation.memory(store)])
-            if each.assistant in speaking
+        named = store.memories() if everyone else [invocation.memory(store)]
+        chosen = [memory for memory in named if memory.assistant in speaking]
+        found = [
+            {"person": memory.person, "assistant": memory.assistant, **plain(each)}
+            for memory in chosen
+            for each in memory.companion.outreach(now)
         ]
-        found = [(memory, each) for memory in chosen for each in memory.companion.outreach(now)]
     if not found:
-        output.notice(
-            "Nothing is worth sending now." if chosen else "Outreach is off: `assistant --outreach` allows it."
-        )
-    from langsyne.journal.core import plain
-
-    document = [{"person": memory.person, "assistant": memory.assistant, **plain(each)} for memory, each in found]
-    whose = (f"{memory.person}  {memory.assistant}  " * everyone for memory, _ in found)
-    lines = (
-        f"{each.id}  {output.one_line(f'{names}{each.text}')}" for names, (_, each) in zip(whose, found, strict=True)
-    )
-    invocation.report(document, lines)
+        output.notice("Nothing is worth sending now." if chosen else "Outreach is off; see `assistant --outreach`.")
+    columns = ("id", "person", "assistant", "text") if everyone else ("id", "text")
+    invocation.report(found, ("  ".join(output.one_line(each[name]) for name in columns) for each in found))
 
 
 def notes(

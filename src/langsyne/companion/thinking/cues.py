@@ -1,11 +1,11 @@
 """When there is reason to think. No I/O, no clock."""
 
 from collections.abc import Sequence
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from langsyne.companion.mind import Moment
-from langsyne.companion.motivation import DAY, Spark
+from langsyne.companion.motivation import DAY, Spark, midnight
 from langsyne.journal.jottings import Sitting, of_kind
 from langsyne.journal.messages import Message
 
@@ -32,7 +32,7 @@ def next_cue(moment: Moment, heard: Sequence[Message], *, has_ended: bool) -> Cu
     cap = moment.view.assistant.calls_a_day
     used = sum(each.at.astimezone(now.tzinfo).date() == now.date() for each in sittings)
     if used >= cap:
-        return datetime.combine(now.date() + DAY, time(), now.tzinfo)
+        return midnight(now.toordinal() + 1, now.tzinfo)
     answered, latest = {cue for each in sittings for cue in each.cues}, last.at.isoformat()
     dates = _dates(moment)
     due = sorted((spark for spark in dates if dates[spark] <= now), key=dates.__getitem__)[:_OCCASIONS]

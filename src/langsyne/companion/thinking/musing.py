@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from langsyne.brief.subjects import subject_of
-from langsyne.companion import sparks
 from langsyne.companion.mind import Moment
-from langsyne.companion.motivation import Spark
+from langsyne.companion.motivation import THOUGHT_PREFIX, Spark
+from langsyne.companion.sparks.musings import RATINGS
 from langsyne.companion.thinking.material import Material
 from langsyne.companion.thinking.proposals import Outcome, each_of, is_like, prose
 from langsyne.journal.jottings import Jotting, Musing, Wording, of_kind
@@ -85,9 +85,9 @@ class Musings:
             raise Rejected("it makes light of something painful")
         if any(is_like(text, each.text) for each in of_kind(Musing, known)):
             raise Rejected("it has been thought before")
-        ratings = {name: field(proposal, name) for name in sparks.RATINGS}
+        ratings = {name: field(proposal, name) for name in RATINGS}
         return Musing(
-            id=sparks.PREFIX + secrets.token_hex(6),
+            id=THOUGHT_PREFIX + secrets.token_hex(6),
             at=self.moment.now,
             sources=self._sources,
             kind=kind,
