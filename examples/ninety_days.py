@@ -63,7 +63,7 @@ def live(store: langsyne.Store, clock: Clock) -> Iterator[Scene]:
     for day, hour in (divmod(hours, 24) for hours in range(DAYS * 24)):
         now = clock.now = START + timedelta(days=day, hours=hour)
         if said := DANA_SAYS.get((day, hour)):
-            memory.add(said, conversation="chat")
+            memory.add({"id": f"{day}-{hour}", "content": said}, conversation="chat")
             yield Scene(now, "says", said)
         for message in memory.companion.outreach():
             yield Scene(now, "sends", message.text)

@@ -44,4 +44,4 @@ def test_the_story(story):
     assert gaps == sorted(gaps)
 
     thought = next(scene for scene in scenes if "cello" in scene.text and scene.what == "thinks")
-    assert [scene.what for scene in scenes if scene.text == thought.text] == ["thinks", "fades"]
+    assert [scene.what for scene in scenes if scene.text == thought.text][:2] == ["thinks", "fades"]

@@ -101,10 +101,8 @@ class Stirring(NamedTuple):
     """Its own words, and then any that stirred it."""
     said_on: int
     trigger: str
-    after: str
-    """When the remark that it followed was said."""
-    cue: Sequence[str]
-    """That remark's terms, if they stirred it."""
+    at: str
+    """When it comes to mind."""
     closeness: float = 0
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import TypeVar
 
 from langsyne.brief import losses
@@ -19,7 +19,8 @@ from langsyne.facts.operations import anchors_of
 from langsyne.language.timephrases import find_time_phrases
 from langsyne.language.tone import is_painful
 
-SILENCE_DAYS = 14
+_SILENCES = (14, 21, 35)  # days
+_A_PAUSE = timedelta(minutes=30)
 _OLD_DAYS = 21
 _RECENT_DAYS = 14  # anything stirred before then has faded
 _FOND = {"goal": 1.0, "preference": 0.8, "about": 0.8, "news": 0.7, "decision": 0.7}
@@ -35,7 +36,7 @@ _Happy = TypeVar("_Happy", Stirring, Anniversary)
 
 
 def stirrings(remarks: Sequence[Remark], believed: Believed) -> list[Stirring]:
-    """One for each late remark that resembles an old one, one for each week's first pause, and one for a silence."""
+    """One for each late remark that resembles an old one, one for each week's first pause, and three in a silence."""
     own = [each for each in remarks if each.is_first_hand]
     if not own:
         return []
@@ -49,12 +50,16 @@ def stirrings(remarks: Sequence[Remark], believed: Believed) -> list[Stirring]:
     for cue in reversed(recent[-_CUES:]):
         near = {old: likeness(cue, old) for old in before(cue.day) if not says_the_same(cue, old)}
         if near and near[best := max(near, key=near.__getitem__)] >= _ALIKE and not is_painful(cue.text):
-            found[best.id] = _stirring(best, fond[best], "message", cue)._replace(closeness=round(near[best], 2))
-    for trigger, after, day in (*_pauses(recent), ("silence", last, last.day + SILENCE_DAYS + _OLD_DAYS // 3)):
+            found[best.id] = _stirring(best, fond[best], "message", cue, timedelta())._replace(
+                closeness=round(near[best], 2)
+            )
+    silences = [("silence", last, timedelta(days=days)) for days in _SILENCES]
+    for trigger, after, wait in (*_pauses(recent), *silences):
+        day = after.day + wait.days
         lately = {term for each in recent if each.day <= day for term in each.subject.terms}
         if old := [each for each in before(day) if lately.isdisjoint(each.subject.terms)]:
             drawn = max(old, key=lambda each: fond[each] * _luck(each.id, day))
-            found[drawn.id] = _stirring(drawn, fond[drawn], trigger, after)
+            found[drawn.id] = _stirring(drawn, fond[drawn], trigger, after, wait)
     return list(found.values())
 
 
@@ -136,13 +141,13 @@ def _repeats(remark: Remark, other: Remark) -> bool:
     )
 
 
-def _pauses(recent: Iterable[Remark]) -> list[tuple[str, Remark, int]]:
+def _pauses(recent: Iterable[Remark]) -> list[tuple[str, Remark, timedelta]]:
     """The last remark of each week's first day of talk."""
     weeks: dict[int, Remark] = {}
     for remark in recent:
         if weeks.setdefault(remark.day // 7, remark).day == remark.day:
             weeks[remark.day // 7] = remark
-    return [("pause", remark, remark.day) for remark in weeks.values()]
+    return [("pause", remark, _A_PAUSE) for remark in weeks.values()]
 
 
 def _luck(id_: str, day: int) -> float:
@@ -150,10 +155,9 @@ def _luck(id_: str, day: int) -> float:
     return 0.3 + hashlib.sha256(f"{id_}{day // 7}".encode()).digest()[0] / 255
 
 
-def _stirring(old: Remark, weight: float, trigger: str, after: Remark) -> Stirring:
-    cue = sorted(after.subject.terms) if trigger == "message" else []
-    anchors = [old.anchor, *([after.anchor] if cue else [])]
-    return Stirring(old.id, old.sentence, round(weight, 2), anchors, old.day, trigger, after.origin.at.isoformat(), cue)
+def _stirring(old: Remark, weight: float, trigger: str, after: Remark, wait: timedelta) -> Stirring:
+    anchors, at = [old.anchor, *[after.anchor] * (trigger == "message")], after.origin.at + wait
+    return Stirring(old.id, old.sentence, round(weight, 2), anchors, old.day, trigger, at.isoformat())
 
 
 def _day_of(remark: Remark) -> int | None:

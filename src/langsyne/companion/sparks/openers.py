@@ -10,7 +10,7 @@ from langsyne.language.tone import is_hopeful, is_painful
 _DATED = re.compile(r"\[([^][]*)\]")
 _REMINISCING = (
     "Something you said in {} came back to me: {} I'd like to hear more some time.",
-    "I was thinking of what you told me in {}: {} Is there any news on that?",
+    "I was thinking of what you told me in {}: {} What do you like most about it?",
     "This popped into my head, from back in {}: {} How did that begin?",
 )
 

@@ -1,10 +1,9 @@
 """Thoughts of the past: old memories, and the days that come round."""
 
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import date, datetime, tzinfo
 
 from langsyne.brief.digest import Anniversary, Stirring, message_ids
-from langsyne.brief.moments import SILENCE_DAYS
 from langsyne.brief.noticing.dating import day_words, month_words
 from langsyne.companion.motivation import DAY, LINGERS, Opener, Spark, Window, midnight, terms_of, thought_id
 from langsyne.companion.sparks import openers
@@ -33,8 +32,7 @@ def anniversaries(each: Anniversary, now: datetime) -> Iterator[Spark]:
 
 
 def memory(each: Stirring, zone: tzinfo | None) -> Spark:
-    after = datetime.fromisoformat(each.after).astimezone(zone)
-    at = after + {"message": timedelta(), "pause": timedelta(minutes=30), "silence": SILENCE_DAYS * DAY}[each.trigger]
+    at = datetime.fromisoformat(each.at).astimezone(zone)
     id_, when = thought_id(each.id), month_words(date.fromordinal(each.said_on))
     why = {"message": "something they just said is like it", "pause": "it drifted up in a pause"}
     lift = {"message": 0.5 + 0.2 * min(each.closeness, 1.5), "pause": 0.35, "silence": 0.7}[each.trigger]
