@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import socket
 import subprocess
 import sys
 import textwrap
@@ -12,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from string import ascii_lowercase
 
+import forking
 import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
@@ -248,6 +250,40 @@ def python(new_location):
     for process in runner.started:
         with process:
             process.kill()
+
+
+@pytest.fixture(scope="session")
+def run_langsyne():
+    """Runs the command to its end, like `subprocess.run`. On Linux it is forked: see forking.py."""
+    parents = {}
+
+    def start_parent(env, modules):
+        ours, theirs = socket.socketpair()
+        with theirs:
+            command = [sys.executable, "-P", forking.__file__, "parent", str(theirs.fileno()), *modules]
+            streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+            parent = stack.enter_context(subprocess.Popen(command, env=env, pass_fds=[theirs.fileno()], **streams))
+        stack.enter_context(ours)  # closing it ends the parent
+        if (said := parent.stdout.readline()) != b"ready\n":
+            ours.close()
+            pytest.fail(f"importing the command was not silent:\n{(said + parent.stdout.read()).decode()}")
+        return ours.fileno()
+
+    def run(arguments, *, env, **options):
+        options = {"env": env, "capture_output": True, "check": False} | options
+        if sys.platform != "linux":
+            return subprocess.run([sys.executable, "-m", "langsyne", *arguments], **options)
+        modules = ["langsyne.cli", "langsyne.storage.migrations"]
+        if env.get("LANGSYNE_LLM_URL"):
+            modules.append("langsyne.language.llm.providers")
+        read_at_start = [each for each in env.items() if re.fullmatch(r"PYTHON\w+|LC_\w+|LANG", each[0])]
+        if (kind := frozenset(modules + read_at_start)) not in parents:
+            parents[kind] = start_parent(env, modules)
+        command = [sys.executable, "-I", "-S", forking.__file__, "stand-in", str(parents[kind]), *arguments]
+        return subprocess.run(command, pass_fds=[parents[kind]], **options)
+
+    with ExitStack() as stack:
+        yield run
 
 
 @pytest.fixture

@@ -12,24 +12,28 @@ PATIENCE = 120
 class Command:
     """The real command in a process of its own. The encoder is off unless a test asks for it, to save time."""
 
-    def __init__(self, folder, stack):
+    def __init__(self, folder, stack, run):
         self.folder = folder
         self.store = folder / "store"
         self.env = {"LANGSYNE_STORE": self.store, "LANGSYNE_ENCODER": "none", "TZ": "UTC", "PYTHONUTF8": "1"}
-        self._stack = stack
+        self._stack, self._run = stack, run
+
+    def _place(self, env):
+        variables = {name: str(value) for name, value in (os.environ | self.env | (env or {})).items() if value}
+        return {"env": variables, "cwd": self.folder}
 
     def start(self, *arguments, env=None, **streams):
-        variables = {name: str(value) for name, value in (os.environ | self.env | (env or {})).items() if value}
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
         command = [sys.executable, "-m", "langsyne", *map(str, arguments)]
-        process = self._stack.enter_context(subprocess.Popen(command, env=variables, cwd=self.folder, **streams))
+        process = self._stack.enter_context(subprocess.Popen(command, **self._place(env), **streams))
         self._stack.callback(process.kill)
         return process
 
-    def __call__(self, *arguments, code=0, input=b"", **options):
+    def __call__(self, *arguments, code=0, input=b"", env=None, stdin=None):
         """Returns stdout and stderr."""
-        process = self.start(*arguments, **options)
-        out, err = (data.decode() for data in process.communicate(input if process.stdin else None, PATIENCE))
+        source = {"input": input} if stdin is None else {"stdin": stdin}
+        process = self._run(map(str, arguments), timeout=PATIENCE, **self._place(env), **source)
+        out, err = process.stdout.decode(), process.stderr.decode()
         assert "Traceback" not in err
         assert process.returncode == code, err
         return out, err
@@ -42,9 +46,9 @@ class Command:
 
 
 @pytest.fixture
-def cli(tmp_path):
+def cli(tmp_path, run_langsyne):
     with ExitStack() as stack:
-        yield Command(tmp_path, stack)
+        yield Command(tmp_path, stack, run_langsyne)
 
 
 @pytest.fixture

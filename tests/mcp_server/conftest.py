@@ -1,7 +1,6 @@
 """The official client, a real server on loopback, and the real command in a process of its own."""
 
 import os
-import subprocess
 import sys
 import threading
 from contextlib import ExitStack, asynccontextmanager
@@ -102,14 +101,11 @@ def over_http(url, enter):
 
 
 @pytest.fixture
-def command(tmp_path):
+def command(tmp_path, run_langsyne):
     """Runs `langsyne` to its end, and returns its output and its errors."""
 
     def run(*arguments, input=b"", code=0, **env):
-        line = [sys.executable, "-m", "langsyne", *arguments]
-        done = subprocess.run(
-            line, input=input, env=os.environ | env, cwd=tmp_path, capture_output=True, timeout=PATIENCE, check=False
-        )
+        done = run_langsyne(arguments, input=input, env=os.environ | env, cwd=tmp_path, timeout=PATIENCE)
         assert (done.returncode, b"Traceback" in done.stderr) == (code, False), done.stderr
         return done.stdout.decode(), done.stderr.decode()
 
