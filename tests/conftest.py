@@ -21,7 +21,7 @@ from sqlalchemy import make_url
 import langsyne
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
 
-pytest_plugins = ["scripted_llm", "serving"]
+pytest_plugins = ["replaying", "scripted_llm", "serving"]
 
 POSTGRES = "LANGSYNE_TEST_POSTGRES"
 PATIENCE = 60  # seconds; it only ends a test that would otherwise hang

@@ -17,6 +17,8 @@ from langsyne.journal.core import TABLES
 from langsyne.storage import migrations, schema
 from langsyne.storage.locations import open_database
 
+pytestmark = pytest.mark.runs_alembic
+
 OF_AN_ACCOUNT = (schema.assistants, schema.llm_usage, schema.access_keys)
 
 
