@@ -1,5 +1,6 @@
 """Shared fixtures. Tests use real databases and the real encoder, and never the user's own keys or stores."""
 
+import gc
 import os
 import re
 import secrets
@@ -44,6 +45,13 @@ def _no_skips_in_ci(report):
     if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI", "").lower() in ("true", "1"):
         report.outcome, report.longrepr = "failed", f"Nothing may be skipped in CI. {report.longrepr[-1]}"
     return report
+
+
+def pytest_collection_finish():
+    """The imported frameworks live to the end, and the collector would walk them again and again."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
