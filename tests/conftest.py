@@ -148,6 +148,7 @@ def pytest_collection_modifyitems(items):
         return not is_served or (item.get_closest_marker("served_too") and not item.get_closest_marker("local_only"))
 
     items[:] = filter(is_wanted, items)
+    items.sort(key=lambda item: item.path.name != "test_packaging.py")  # the slowest would end the run on one core
 
 
 @pytest.fixture(params=["sqlcipher", "postgres", "server"])
