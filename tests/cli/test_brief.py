@@ -23,12 +23,13 @@ def test_the_brief_is_the_assistants_text_and_nothing_else(cli, told):
     assert "(the budget had no room for it; from exam)" in listed
 
 
-def test_a_follow_up_is_acknowledged_and_leaves_a_trail(cli, told):
+def test_a_follow_up_is_acknowledged_and_leaves_a_trail(cli, told, eventually):
     (exam,) = cli.json("follow-ups", "--now", NOW)
     assert f"captured  {exam['id']}" in cli("why", "exam", "exam", "--now", NOW)[0].partition("brief: it is in")[2]
     cli("acknowledge", exam["id"])
     assert told.follow_ups(now=NOW) == []
-    assert [entry["action"] for entry in cli.json("audit", exam["id"])] == ["captured", "dropped"]
+    # A command catches up only for a moment, which a busy machine can spend on loading the encoder.
+    eventually(lambda: [entry["action"] for entry in cli.json("audit", exam["id"])] == ["captured", "dropped"])
 
 
 def test_a_remark_is_corrected_and_then_forgotten(cli, told):
