@@ -99,7 +99,7 @@ class Sitting(Jotting):
     """One request to the LLM to think, whatever came of it."""
 
     cues: tuple[str, ...] = ()
-    """The triggers that it answered. None if it failed."""
+    """The triggers that it answered: none, if it failed."""
     reflected: bool = False
 
 
