@@ -3,9 +3,12 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from langsyne.dialogue.replying import tokens_of
 from langsyne.language.llm import Tooling
+from langsyne.language.llm.written_calls import separated
 
 
 @pytest.fixture
@@ -49,6 +52,26 @@ def test_malformed_calls_change_nothing_and_are_explained(memory, companion, llm
     for call in llm_server.requests[1]["messages"][-6]["tool_calls"]:
         json.loads(call["function"]["arguments"])  # or the server's template would fail
     assert companion.edits() == []
+
+
+@pytest.mark.parametrize(
+    ("written", "spoken", "kept"),
+    [
+        ('<tool_call>[{"name": "keep", "arguments": {"text": "Keeps bees"}}]</tool_call>', "", ["Keeps bees"]),
+        ('{ "name": "keep", "parameters": {"text": "Keeps bees"}}', "", ["Keeps bees"]),
+        ('Noted. <tool_call>{"name": "keep", "arguments": {"te', "Noted.\n\n", []),
+    ],
+)
+def test_a_call_written_as_text_is_neither_shown_nor_stored(memory, companion, llm_server, written, spoken, kept):
+    llm_server.script(written, "Lovely")
+    assert " ".join(say(memory, "I keep bees").split()) == " ".join(f"{spoken}Lovely".split())
+    assert "name" not in memory.messages()[-1].text
+    assert [each.text for each in companion.edits()] == kept
+
+
+@given(st.lists(st.sampled_from(["<", "tool", "[", "{", '"', " ", "a", "```", "\n", "<t"])))
+def test_a_reply_with_no_call_comes_through_whole(pieces):
+    assert "".join(separated(pieces)) == "".join(pieces)
 
 
 @pytest.mark.parametrize(("trouble", "tries"), [("refuses", 1), ("says nothing", 1), ("only calls", 3)])

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from langsyne.errors import LLMUnavailable
 from langsyne.language.llm.replies import Reply, ToolCall, Tooling, spoken
 from langsyne.language.llm.setting import LLM
+from langsyne.language.llm.written_calls import separated
 
 _T = TypeVar("_T")
 _POLL_SECONDS = 0.2
@@ -69,7 +70,7 @@ def stream(
         _safely(llm, call.result)
 
     with closing(threads.Call(lambda: request.converse(llm, messages, max_tokens, pieces.put, tooling))) as call:
-        yield from spoken(arriving())
+        yield from separated(spoken(arriving())) if tooling else spoken(arriving())
         yield from call.result() if tooling else ()
 
 
