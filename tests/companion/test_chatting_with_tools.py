@@ -59,6 +59,7 @@ def test_malformed_calls_change_nothing_and_are_explained(memory, companion, llm
     [
         ('<tool_call>[{"name": "keep", "arguments": {"text": "Keeps bees"}}]</tool_call>', "", ["Keeps bees"]),
         ('{ "name": "keep", "parameters": {"text": "Keeps bees"}}', "", ["Keeps bees"]),
+        ("<tool_response>Kept: n_1</tool_response>", "", []),
         ('Noted. <tool_call>{"name": "keep", "arguments": {"te', "Noted.\n\n", []),
     ],
 )

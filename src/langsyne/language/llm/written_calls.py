@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from langsyne.language.llm.replies import ToolCall
 
-_TAGS = ("<tool_call", "<function_call", "<function=", "[TOOL_CALLS]", "<|python_tag|>")
+# A model that writes a tool's response itself has made it up.
+_TAGS = ("<tool_call", "<tool_response", "<function_call", "<function=", "[TOOL_CALLS]", "<|python_tag|>")
 _BARE = ('{"name":', '[{"name":', '```json{"name":', '```json[{"name":')  # these count only at the start
 _TAG = re.compile("|".join(map(re.escape, _TAGS)))
 _OBJECT = re.compile(r'\{\s*"name"')
@@ -39,7 +40,8 @@ def _before_a_tag(text: str) -> str:
 
 def _calls(text: str) -> list[ToolCall]:
     """What cannot be read becomes one call with no such tool, so that the model is told."""
-    found, position, decoder = [], 0, json.JSONDecoder(strict=False)
+    found: list[tuple[str, str]] = []
+    position, decoder = 0, json.JSONDecoder(strict=False)
     while (start := _OBJECT.search(text, position)) and len(found) < _MOST:
         try:
             call, position = decoder.raw_decode(text, start.start())
