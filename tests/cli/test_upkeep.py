@@ -36,11 +36,13 @@ def test_a_backup_opens_elsewhere_with_the_printed_key(cli):
 def test_configure_changes_only_what_is_given(cli):
     cli("configure", *"--timezone Europe/Lisbon --alias Dana --alias D --retention 30 --redact-contacts".split())
     assert cli("configure")[0].splitlines() == [
-        "Time zone  Europe/Lisbon",
-        "Aliases    Dana, D",
-        "Retention  30 days",
-        "Contacts   redacted",
-        "Vivid      100,000 messages",
+        "Time zone    Europe/Lisbon",
+        "Aliases      Dana, D",
+        "Retention    30 days",
+        "Contacts     redacted",
+        "Vivid        100,000 messages",
+        "Outreach     up to 3 messages a week",
+        "Quiet hours  21:00-09:00",
     ]
     changed = cli.json("configure", "--retention", "none", "--no-aliases", "--keep-contacts", "--vivid", "all")
     assert changed == {
@@ -50,6 +52,9 @@ def test_configure_changes_only_what_is_given(cli):
         "redact_contacts": False,
         "attributes": {},
         "vivid": None,
+        "outreach": True,
+        "quiet_hours": ["21:00", "09:00"],
+        "outreach_a_week": 3,
     }
 
 

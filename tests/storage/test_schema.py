@@ -113,6 +113,7 @@ def test_no_table_holds_a_row_of_an_erased_memory(open_store, location, llm_serv
     memory.end("c")
     memory.forget("m")
     store.settle()
+    memory.companion.keep("Keeps bees")
     memory.add("not yet read")
     assert all(rows_of(store)[table.name] for table in TABLES if table not in OF_AN_ACCOUNT)
     memory.erase()
