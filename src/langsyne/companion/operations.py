@@ -5,11 +5,12 @@ from langsyne.brief.editing import BriefEditing
 from langsyne.brief.notebook import line_id
 from langsyne.brief.views import Views
 from langsyne.companion.editing import Editor
-from langsyne.companion.mind import Mind, voicing, voicing_id
+from langsyne.companion.mind import Mind
 from langsyne.companion.motivation import THOUGHT_PREFIX
 from langsyne.companion.outreach.outbox import Outbox
 from langsyne.companion.results import Inference
 from langsyne.companion.thinking.reflecting import INSIGHT_PREFIX, LEANING_PREFIX
+from langsyne.companion.voicing import voicing, voicing_id
 from langsyne.errors import InvalidInput
 from langsyne.facts.operations import FactOperations
 from langsyne.journal import forgetting, jottings, memories

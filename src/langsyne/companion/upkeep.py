@@ -5,8 +5,9 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, exists, or_, select, true
 
-from langsyne.companion.mind import Mind, voicing_id
+from langsyne.companion.mind import Mind
 from langsyne.companion.motivation import DAY
+from langsyne.companion.voicing import voicing_id
 from langsyne.journal import assistants, census, jottings, memories
 from langsyne.journal.core import DELIVER, THINK, Journal
 from langsyne.journal.jottings import Jotting, Musing, Offer, Sitting, Wording, of_kind

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from langsyne.brief.editing import BriefEditing
-from langsyne.companion.mind import Mind, Moment, voicing, voicing_id
+from langsyne.companion.mind import Mind, Moment
 from langsyne.companion.motivation import DAY, Spark
 from langsyne.companion.outreach.manners import Standing, next_look
 from langsyne.companion.results import Outreach
+from langsyne.companion.voicing import voicing, voicing_id
 from langsyne.errors import InvalidInput
 from langsyne.journal import assistants, jottings, memories, messages, writing
 from langsyne.journal.core import Journal
@@ -70,9 +71,8 @@ class Outbox:
                 raise InvalidInput(f"no message with the id {id_!r} was handed out, or it has been forgotten since")
             at = (moment.now if found.at <= moment.now < found.at + DAY else found.at).astimezone(moment.now.tzinfo)
             sent = Voicing(id=id_, at=at, sent="dated" if found.is_dated else "undated")
-            jottings.store(
-                database, connection, memory, [sent, voicing(found.thought, at), voicing(found.occasion, at)]
-            )
+            voiced = voicing(found.thought, at), voicing(found.occasion, at)
+            jottings.store(database, connection, memory, [sent, *voiced])
             draft = Draft("assistant", found.text, id=id_, at=at, conversation=found.conversation, is_said_now=True)
             writing.add_scrubbed(self._journal, connection, scope, [writing.scrubbed(draft, contacts=False)])
         if (spark := self._mind.named(scope, found.thought)) and spark.closes:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
+from langsyne.brief.loading import speaker_of
 from langsyne.brief.views import View
 from langsyne.journal import directives, messages
 from langsyne.journal.memories import MemoryRow
@@ -40,7 +41,10 @@ def load(connection: Connection, memory: MemoryRow, view: View, ids: Sequence[st
     overruled = {each.anchors[0].message_id for each in given if each.kind in _OVERRULING}
     wanted = [id_ for id_ in dict.fromkeys(ids) if id_ not in overruled and view.notebook.may_rest_on([id_])]
     found = messages.by_seq(connection, memory, messages.seqs_of(connection, memory, wanted))
-    cut = {seq: replace(each, text=shortened(each.text, _LONGEST)) for seq, each in found.items()}
+    cut = {
+        seq: replace(each, text=shortened(each.text, _LONGEST), speaker=speaker_of(each.speaker, memory) or "user")
+        for seq, each in found.items()
+    }
     spoken = (Piece(seq, each, (0, len(each.text))) for seq, each in cut.items() if each.role in _SPOKEN)
     return sorted(spoken, key=lambda piece: wanted.index(piece.message.id))
 

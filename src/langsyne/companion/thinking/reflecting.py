@@ -8,9 +8,10 @@ from datetime import timedelta
 from typing import Any
 
 from langsyne.brief.selfhood import STEPS, TRAITS, drift
-from langsyne.companion.mind import Moment, voicing_id
+from langsyne.companion.mind import Moment
 from langsyne.companion.thinking.material import Material
 from langsyne.companion.thinking.proposals import Outcome, each_of, is_like, prose
+from langsyne.companion.voicing import voicing_id
 from langsyne.journal.jottings import Insight, Jotting, Leaning, of_kind
 from langsyne.journal.messages import Message
 from langsyne.readings.quoting import Proposal, Rejected, field, quoted
