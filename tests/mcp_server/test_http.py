@@ -5,11 +5,11 @@ import httpx2
 import pytest
 
 
-def post(url, key, body, **headers):
+def post(url, key, body, query="", **headers):
     headers = {"accept": "application/json, text/event-stream", "content-type": "application/json"} | headers
     headers |= {"authorization": f"Bearer {key}"} if key else {}
     sent = {"content": body} if isinstance(body, bytes) else {"json": {"jsonrpc": "2.0", "id": 1} | body}
-    return httpx2.post(f"{url}/mcp", headers=headers, trust_env=False, verify=False, timeout=60, **sent)
+    return httpx2.post(f"{url}/mcp{query}", headers=headers, trust_env=False, verify=False, timeout=60, **sent)
 
 
 def tool(name, **arguments):
@@ -55,6 +55,13 @@ def test_a_read_only_key_neither_sees_nor_calls_what_writes(over_http, store, me
     assert "read-only" in call("forget", id=id_, fails=True)
     assert "read-only" in call("remember", text="I own a harp", fails=True)
     assert len(memory.messages()) == 1
+
+
+def test_the_companions_tools_are_offered_on_request(url, store, memory):
+    key, keeping = store.create_key(person="dana"), tool("keep", text="Plays the tuba")
+    assert "there is no tool" in post(url, key, keeping).text
+    assert "Kept" in post(url, key, keeping, "?companion=true").text
+    assert [each.text for each in memory.companion.edits()] == ["Plays the tuba"]
 
 
 def test_each_request_needs_a_key_in_force_and_no_session(url, serve, store):

@@ -62,8 +62,9 @@ def test_the_official_client_uses_every_tool_while_the_server_learns(over_stdio,
 
 def test_a_server_can_stand_in_for_the_store(url, over_stdio, store, tell):
     tell("2026-01-15 I live in Leeds")
-    call = over_stdio("--url", url, "--read-only", LANGSYNE_API_KEY=store.create_key(person="dana"))
-    assert list(call.tools()) == ["recall", "brief", "history"]
+    call = over_stdio("--url", url, "--read-only", "--companion", LANGSYNE_API_KEY=store.create_key(person="dana"))
+    assert list(call.tools()) == ["recall", "brief", "history", "read_notes"]
+    assert "0 of 800" in call("read_notes")
     for shown in (call("recall", query="Where do I live?"), call("history"), call("brief"), call.read()):
         assert "Leeds" in shown
     assert "read-only" in call("forget", id="m0", fails=True)
