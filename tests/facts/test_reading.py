@@ -60,6 +60,24 @@ def test_these_are_not_the_persons_facts(tell, memory, text):
     assert [fact.text for fact in memory.facts(history=True) if fact.subject == "user"] == []
 
 
+@pytest.mark.parametrize(
+    ("text", "employer", "home"),
+    [
+        ("I had my job interview at Cedar yesterday", "Alder", "Leeds"),
+        ("I applied for a job at Cedar.", "Alder", "Leeds"),
+        ("I had lunch at Nando's yesterday.", "Alder", "Leeds"),
+        ("I was in Paris last week.", "Alder", "Leeds"),
+        ("I just landed in Tokyo.", "Alder", "Leeds"),
+        ("I aced the interview and start at Cedar today.", "Cedar", "Leeds"),
+        ("After a long trip I moved to Paris.", "Alder", "Paris"),
+    ],
+)
+def test_passing_through_a_place_changes_neither_job_nor_home(tell, memory, text, employer, home):
+    tell("2026-01-05 I work at Alder.", "2026-01-06 I live in Leeds.", f"2026-03-02 {text}")
+    assert [fact.value for fact in memory.facts(attribute="employer")] == [employer]
+    assert [fact.value for fact in memory.facts(attribute="home")] == [home]
+
+
 def test_a_rare_noun_is_not_taken_for_an_allergy_a_drug_a_car_or_a_home(tell, memory):
     tell(*(f"2026-03-02 I freeze leftover {dish}." for dish in ("paella", "tagine", "pho", "borscht", "laksa")))
     assert not {fact.attribute for fact in memory.facts()} & {"allergy", "medication", "vehicle", "home"}

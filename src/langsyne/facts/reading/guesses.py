@@ -16,6 +16,24 @@ _BORNE_OUT_BY = {
         "home": r"li[vf]|mov|based|home|here|relocat|settl|resid|from|in\b|left\b|address|emigrat",
     }.items()
 }
+# A place where someone only went, or a car that they only tried, must not replace their own.
+_IN_PASSING = {
+    attribute: (
+        re.compile(rf"\b(?:{passing})[^,.;!?]{{0,24}}$", re.IGNORECASE),
+        re.compile(rf"\b(?:{lasting})", re.IGNORECASE),
+    )
+    for attribute, (passing, lasting) in {
+        "employer": (
+            "interview|appl[yi]|offer|reject|recruiter|meeting|appointment|visit|lunch|dinner|breakfast|coffee|drinks",
+            "work|accept|took|tak(?:en|ing)|got (?:it|the)|sign|start|join|hired|said yes|first day|new job|my job at",
+        ),
+        "home": (
+            r"(?:was|were) in\b|landed|arrived|stay|holiday|vacation|trip|visit|flew|flying|weekend|conference",
+            "li[vf]|mov|based|home|relocat|settl|resid|emigrat|for good|permanent|years|now",
+        ),
+        "vehicle": ("rent|hired|borrow|test.dr[io]v", "bought|buy|own|leas"),
+    }.items()
+}
 _MENDING = re.compile(
     r"\*|n['’]t\b|\b(?:no|sorr|soz|apolog|pardon|mean|actual|w?h?oops?|typo|correct|rather|wait|h\w+ on|make|scratch"
     r"|strike|wrong|mis|mix|muddl|bad|should|suppos|instead|fix|lied|even|read|silly|sa[yi]|it['’]?s|er+m?\b|u[hm]\b|oh)",
@@ -27,6 +45,7 @@ _NO_VALUE = {
     "allergy": re.compile(r"(?:\w+ly|\w+(?:-\w+){2,}) allergic\b", re.IGNORECASE),
     "diet": re.compile(r"(?:any )?dietary (?:restriction|requirement|need|preference)s?\b(?! ?[:(])", re.IGNORECASE),
 }
+_NEARBY = 80  # characters
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -34,6 +53,8 @@ def attribute_of(text: str, value: Tagged, *, has_key: bool) -> str | None:
     """None if the words rule the choice out, and suggest no other."""
     attribute, spelling = value.attribute, text[slice(*value.span)]
     if attribute in _NO_VALUE and _NO_VALUE[attribute].match(text, value.span[0]):
+        return None
+    if _is_in_passing(text, value):
         return None
     if attribute == "birthplace" and _YEAR.fullmatch(spelling):
         return "birthday"
@@ -47,3 +68,12 @@ def attribute_of(text: str, value: Tagged, *, has_key: bool) -> str | None:
     if cue and spelling.islower() and value.mode not in ("fix", "asks") and not (is_bare or cue.search(text)):
         return None
     return attribute
+
+
+def _is_in_passing(text: str, value: Tagged) -> bool:
+    if value.attribute not in _IN_PASSING or value.mode in ("fix", "wrong", "asks"):
+        return False
+    passing, lasting = _IN_PASSING[value.attribute]
+    start, end = value.span
+    before = max(start - _NEARBY, 0)
+    return bool(passing.search(text, before, start)) and not lasting.search(text, before, end + _NEARBY)
