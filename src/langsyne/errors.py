@@ -12,6 +12,8 @@ LangsyneError
     └── StoreTooNew
 """
 
+REPAIR = "run `langsyne doctor --repair`"
+
 
 class LangsyneError(Exception):
     """The base of the tree."""

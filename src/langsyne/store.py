@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from langsyne import limits
+from langsyne import checkup, limits
 from langsyne.aio import Awaitables
+from langsyne.checkup import Check
 from langsyne.companion.outreach import webhook as webhooks
 from langsyne.companion.outreach.webhook import Webhook
 from langsyne.errors import InvalidInput
@@ -167,10 +168,6 @@ class Store:
         """Do the background work that is due. False if time ran out or a job failed; `status` says why."""
         return self._runtime.worker.settle(of_memories(census.of_account(self.account)), checks.seconds(timeout))
 
-    def work(self) -> None:
-        """Do background work for every account, in this thread, until the store is closed."""
-        self._runtime.worker.run()
-
     def status(self) -> StoreStatus:
         """What the account holds, and the work that is waiting or failing."""
         runtime, which, meter = self._runtime, census.of_account(self.account), self._runtime.meter(self.account)
@@ -188,6 +185,14 @@ class Store:
             llm=meter.llm.model if meter else None,
             llm_today=meter.today() if meter else None,
         )
+
+    def check(self) -> list[Check]:
+        """The health of the whole store, part by part. It reads everything, so it takes seconds in a large one."""
+        return checkup.check(self._runtime)
+
+    def repair(self) -> None:
+        """Fetch a broken encoder again, and rebuild what is damaged from the journal. It is whole once settled."""
+        checkup.repair(self._runtime)
 
     def backup(self, folder: str | os.PathLike[str]) -> None:
         """Copy the whole database, while it is in use, into a new encrypted store."""

@@ -84,3 +84,17 @@ def test_the_worker_drains_once(cli):
     assert "  learn for me with default: pending\n" in cli("status")[0]
     assert cli("worker", "--once")[0] == "All work is done.\n"
     assert cli.json("status")["jobs"] == []
+
+
+def test_the_doctor_names_damage_and_mends_it(cli, filled):
+    assert [line.split() for line in cli("doctor")[0].splitlines()] == [
+        [part, "ok"] for part in ("Disk", "File", "Encoder", "Index", "Jobs")
+    ]
+    for mend in (["doctor", "--repair"], ["rebuild"]):
+        with filled._runtime.database.write() as connection:
+            connection.exec_driver_sql("DELETE FROM index_entries WHERE seq = 1")
+        assert "doctor --repair" in cli("recall", "tuba", code=1)[1]
+        assert "damaged in 1 memory" in cli("doctor", code=1)[0]
+        cli(*mend)
+        assert cli.json("recall", "tuba")["evidence"][0]["message_id"] == "tuba"
+    assert "nobody has no memory" in cli("rebuild", "--person", "nobody", code=1)[1]

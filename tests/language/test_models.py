@@ -70,6 +70,23 @@ def test_a_model_is_fetched_once_and_only_when_asked_for(hub, python, tiny_encod
     assert hub.requests == []
 
 
+def test_a_download_that_was_cut_short_says_so_and_is_fetched_again(hub, python, tiny_encoder, tmp_path):
+    hub.files = {path.name: path.read_bytes() for path in tiny_encoder().iterdir()}
+    assert python.run(FETCH, "fetch") == "32"
+    [model] = tmp_path.glob("hub/**/snapshots/*/model.onnx")
+    model.write_bytes(hub.files["model.onnx"][:1_000])
+    script = """
+        store = langsyne.open(sys.argv[1], encoder="acme/tiny", worker=False)
+        memory = store.memory("dana")
+        memory.add("I keep bees")
+        found = memory.recall("bees")
+        print(found.evidence[0].text, "doctor --repair" in found.degraded, [c.part for c in store.check() if c.problem])
+        store.repair()
+        print(memory.recall("bees").degraded, [c.part for c in store.check() if c.problem])
+    """
+    assert python.run(script, tmp_path / "store").splitlines() == ["I keep bees True ['encoder']", "None []"]
+
+
 def test_a_failed_download_says_why_and_is_not_tried_again_at_once(hub, python):
     hub.refusal = 403
     lines = python.run(FETCH, "fetch", "fetch", "load").splitlines()

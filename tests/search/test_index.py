@@ -86,14 +86,12 @@ def test_a_memory_emptied_by_forgetting_can_be_searched_and_filled_again(store, 
     assert ranked(memory, "figs") == ["Green figs"]
 
 
-@pytest.mark.parametrize("damage", ["lost", "garbled"])
-def test_a_rebuild_reaches_another_stores_cached_index(open_store, location, store, memory, damage):
+def test_a_rebuild_reaches_another_stores_cached_index(open_store, location, store, memory):
     memory.add(["I like figs", "I keep bees"])
     store.settle()
     healthy, table = memory.recall("bees"), schema.index_entries
     with store._runtime.database.write() as connection:
-        statement = table.delete() if damage == "lost" else table.update().values(terms=b"junk")
-        connection.execute(statement.where(table.c.seq == 2))
+        connection.execute(table.update().values(terms=b"junk").where(table.c.seq == 2))
     reader = open_store(location).memory("dana")
     assert reader.recall("bees") != healthy
     memory.rebuild()

@@ -298,11 +298,8 @@ def test_a_memory_settles_its_own_work_only(store, memory):
     assert {job.person for job in store.status().jobs} == {"ines"}
 
 
-def test_work_serves_every_account_until_the_store_closes(open_store, location, store, eventually):
+def test_a_worker_serves_every_account(open_store, location, eventually):
     other = open_store(location, account="other")
     other.memory("dana").add("I keep bees")
-    with ThreadPoolExecutor(1) as pool:
-        with store:
-            working = pool.submit(store.work)
-            eventually(lambda: not other.status().jobs)
-        working.result()
+    open_store(location, worker=True)
+    eventually(lambda: not other.status().jobs)

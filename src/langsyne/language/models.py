@@ -7,7 +7,7 @@ import time
 from functools import lru_cache
 from pathlib import Path
 
-from langsyne.errors import EncoderUnavailable
+from langsyne.errors import REPAIR, EncoderUnavailable
 from langsyne.language.encoder import Encoder
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -35,7 +35,10 @@ class EncoderSource:
                 files = self._files()
                 if files is None:
                     raise EncoderUnavailable(self._why_absent())
-                self._encoder = _load(*files, stamp=tuple(file.stat().st_mtime_ns for file in files))
+                try:
+                    self._encoder = _load(*files, stamp=tuple(file.stat().st_mtime_ns for file in files))
+                except EncoderUnavailable as error:
+                    raise EncoderUnavailable(f"{error}; {REPAIR}" if self.on_hub else str(error)) from error
             return self._encoder
 
     def fetch(self) -> Encoder:
@@ -44,6 +47,13 @@ class EncoderSource:
             if self._encoder is None and self.on_hub and self._files() is None:
                 self._download()
         return self.load()
+
+    def fetch_anew(self) -> None:
+        """For files that were cut short or damaged. If it fails, `load` still does."""
+        with self._fetching:
+            if self.on_hub:
+                self._last_failure = None
+                self._download(anew=True)
 
     @property
     def present(self) -> bool:
@@ -70,12 +80,12 @@ class EncoderSource:
             return f"the encoder {self.name} could not be downloaded: {self._last_failure[1]}"
         return f"the encoder {self.name} has not been downloaded yet"
 
-    def _download(self) -> None:
+    def _download(self, *, anew: bool = False) -> None:
         # Offline, every memory's job would otherwise sit through the same time-outs.
         if self._last_failure and time.monotonic() - self._last_failure[0] < _SECONDS_BETWEEN_FETCHES:
             return
         try:
-            _download(self.name)
+            _download(self.name, anew)
         except Exception as error:  # noqa: BLE001 - the client's errors share no base; load() reports it
             cause = error.__cause__ or error  # the client wraps a refusal in advice to check the connection
             self._last_failure = time.monotonic(), str(cause).strip().partition("\n")[0] or repr(cause)
@@ -102,15 +112,15 @@ def _cached_snapshot(name: str) -> Path | None:
         return None
 
 
-def _download(name: str) -> None:
+def _download(name: str, anew: bool) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    hf_hub_download(name, _TOKENIZER_FILE, cache_dir=_hub_cache())
+    hf_hub_download(name, _TOKENIZER_FILE, cache_dir=_hub_cache(), force_download=anew)
     for file in _MODEL_FILES:
         try:
-            hf_hub_download(name, file, cache_dir=_hub_cache())
+            hf_hub_download(name, file, cache_dir=_hub_cache(), force_download=anew)
         except RemoteEntryNotFoundError:
             continue
         return

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
+from langsyne.errors import REPAIR, StoreError
 from langsyne.journal.following import mark_of
 from langsyne.journal.memories import MemoryRow
 from langsyne.language.encoder import Encoder
@@ -12,12 +13,14 @@ from langsyne.search import bits, salience
 from langsyne.search.index import Index
 from langsyne.search.vectors import Vectoriser
 from langsyne.storage.cache import Cache
-from langsyne.storage.schema import index_entries, passage_vectors
+from langsyne.storage.schema import index_entries, messages, passage_vectors
 
 _CACHE_BYTES = 256 * 2**20
 _CACHE_MEMORIES = 4_096
 _ROWS_AT_ONCE = 20_000
+_DAMAGED = f"this memory's index is damaged, though its messages are safe; {REPAIR}"
 
+_MESSAGES = select(func.count()).where(messages.c.memory_id == bindparam("memory_id"))
 _ENTRIES, _PASSAGES = (
     select(*(column for column in table.c if column.name != "memory_id"))
     .where(table.c.memory_id == bindparam("memory_id"), table.c.seq > bindparam("after"))
@@ -46,6 +49,14 @@ class IndexCache:
 
 
 def _refreshed(index: Index, connection: Connection, memory: MemoryRow, encoder: Encoder | None) -> Index:
+    try:
+        index = _with_vectors(_with_entries(index, connection, memory), connection, memory, encoder)
+    except ValueError as error:  # bytes that are no array
+        raise StoreError(_DAMAGED) from error
+    return salience.faded(index, connection, memory)
+
+
+def _with_entries(index: Index, connection: Connection, memory: MemoryRow) -> Index:
     if index.rebuilds != memory.rebuilds:
         index = Index(rebuilds=memory.rebuilds)
     if index.head and index.edits != memory.edits:
@@ -57,8 +68,10 @@ def _refreshed(index: Index, connection: Connection, memory: MemoryRow, encoder:
             _ROWS_AT_ONCE
         ):
             index = index.with_entries(entries)
+        if not known and len(index) != connection.scalar(_MESSAGES, {"memory_id": memory.id}):
+            raise StoreError(_DAMAGED)
         index = replace(index.threaded(np.arange(len(index)) >= known), head=memory.head, edits=memory.edits)
-    return salience.faded(_with_vectors(index, connection, memory, encoder), connection, memory)
+    return index
 
 
 def _with_vectors(index: Index, connection: Connection, memory: MemoryRow, encoder: Encoder | None) -> Index:

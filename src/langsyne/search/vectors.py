@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Table, bindparam, select
+from sqlalchemy import Connection, Table, bindparam, func, or_, select
 
-from langsyne.journal.following import Encode
+from langsyne.journal.following import Encode, mark_of
 from langsyne.journal.messages import Message
 from langsyne.journal.visits import SCREEN
 from langsyne.language.encoder import MESSAGE_TOKENS, PASSAGE_TOKENS, Passage
@@ -16,7 +16,7 @@ from langsyne.language.models import EncoderSource
 from langsyne.language.words import words
 from langsyne.search import bits
 from langsyne.storage.database import in_chunks
-from langsyne.storage.schema import passage_vectors, token_vectors
+from langsyne.storage.schema import messages, passage_vectors, token_vectors
 
 PASSAGE = np.dtype([("start", "<u4"), ("end", "<u4"), ("tokens", "<u4")])
 
@@ -24,6 +24,7 @@ PASSAGE = np.dtype([("start", "<u4"), ("end", "<u4"), ("tokens", "<u4")])
 _TOKENS_BY_ROLE = {"user": MESSAGE_TOKENS, "note": MESSAGE_TOKENS, "assistant": 64, "tool": 64, "system": 0}
 # The screen shows far more again. Its opening is seldom its gist, so more is read, and only telling words are kept.
 _SCREEN_READ, _SCREEN_KEPT = 3 * PASSAGE_TOKENS, 36
+_OPENING = 200  # characters; a letter among them is sure to give a token
 
 _TOKENS = select(token_vectors.c.seq, token_vectors.c.passages, token_vectors.c.bits).where(
     token_vectors.c.memory_id == bindparam("memory_id"), token_vectors.c.seq.in_(bindparam("seqs", expanding=True))
@@ -74,6 +75,15 @@ def _thinned(text: str, passages: list[Passage]) -> list[Passage]:
 class StoredTokens:
     passages: NDArray[np.void]
     bits: bytes
+
+
+def any_missing(connection: Connection, memory_id: int) -> bool:
+    """Whether a message that was encoded lacks its vectors."""
+    encoded = messages.c.seq <= mark_of(connection, memory_id, Vectoriser.name).through
+    lacks = (messages.c.seq.not_in(select(each.c.seq).filter_by(memory_id=memory_id)) for each in Vectoriser.tables)
+    suspects = select(func.substr(messages.c.text, 1, _OPENING)).filter_by(memory_id=memory_id)
+    openings = connection.scalars(suspects.where(encoded, messages.c.role != "system", or_(*lacks)))
+    return any(character.isalnum() for opening in openings for character in opening)
 
 
 def read_tokens(connection: Connection, memory_id: int, seqs: Sequence[int]) -> dict[int, StoredTokens]:

@@ -1,10 +1,13 @@
-"""A backup is an embedded store of its own, copied from one snapshot of either database."""
+"""Copying one snapshot of a database into a new embedded one: a backup, or the salvage of a damaged file."""
 
 import tempfile
+from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
-from langsyne.errors import InvalidInput, StoreError
+from sqlalchemy import Table
+
+from langsyne.errors import REPAIR, InvalidInput, StoreError
 from langsyne.storage import schema
 from langsyne.storage.database import Database
 from langsyne.storage.embedded import EmbeddedDatabase
@@ -28,9 +31,22 @@ def back_up(source: Database, folder: Path) -> None:
         raise StoreError(f"cannot write a backup to {folder}: {error.strerror}") from error
 
 
-def _copy(source: Database, target: Database) -> None:
+def salvage(database: EmbeddedDatabase, kept: Collection[Table]) -> None:
+    """Move these tables to a new file, and leave the damage behind with all the others."""
+    with database.replacement() as draft:
+        try:
+            _copy(database, draft, kept)
+        except StoreError as error:
+            if REPAIR not in str(error):
+                raise
+            raise StoreError(
+                f"the journal itself is damaged in {database.file}, and nothing was changed; go back to a backup"
+            ) from error
+
+
+def _copy(source: Database, target: Database, tables: Collection[Table] = schema.metadata.sorted_tables) -> None:
     with source.read() as reading, target.write() as writing:
-        for table in schema.metadata.sorted_tables:
+        for table in (each for each in schema.metadata.sorted_tables if each in tables):
             rows = reading.execute(table.select().execution_options(yield_per=500)).mappings()
             for batch in rows.partitions():
                 writing.execute(table.insert(), [dict(row) for row in batch])

@@ -1,5 +1,6 @@
 """What the rest of the package may assume of a database, and the one place its errors are translated."""
 
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +11,7 @@ from sqlalchemy import Connection, Engine, Row, Table, inspect, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from langsyne.errors import StoreError, StoreTooNew
+from langsyne.errors import REPAIR, StoreError, StoreTooNew
 from langsyne.storage import schema
 
 if TYPE_CHECKING:
@@ -20,6 +21,12 @@ AnyRow = Row[*tuple[Any, ...]]
 
 _T = TypeVar("_T")
 _PARAMETERS_PER_STATEMENT = 2_000
+_WAYS_BACK = (
+    ("disk is full|no space left|quota", "free some space and try again. What was stored before is safe."),
+    ("disk i/o error", "the disk may be full or failing: free some space and try again."),
+    ("readonly database|read-only file|permission denied$", "make the folder and its files writable, or copy them."),
+    ("malformed|not a database|sql logic error", REPAIR),
+)
 
 
 class Database(ABC):
@@ -78,7 +85,7 @@ class Database(ABC):
         except DBAPIError as error:
             # Later lines of a driver's message can quote stored values.
             cause = str(error.orig).partition("\n")[0]
-            raise StoreError(f"the store at {self.location} failed: {cause}") from error
+            raise StoreError(f"the store at {self.location} failed: {with_way_back(cause)}") from error
         finally:
             if self._closed:  # by another thread, while this connection was out
                 self._engine.pool.dispose()
@@ -109,6 +116,11 @@ class Database(ABC):
                 f"this one reads up to {schema.REVISION}. Upgrade langsyne to open it."
             )
         return revision
+
+
+def with_way_back(cause: str) -> str:
+    """Neither driver has a code for every one of these, so they are known by their words."""
+    return next((f"{cause}; {way}" for signs, way in _WAYS_BACK if re.search(signs, cause, re.IGNORECASE)), cause)
 
 
 def in_chunks(values: Sequence[_T]) -> Iterator[Sequence[_T]]:

@@ -3,6 +3,7 @@
 Writers queue on a file lock, since SQLite's own busy handler starves some of them.
 """
 
+import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -17,9 +18,10 @@ from sqlcipher3 import dbapi2 as sqlcipher
 
 from langsyne.errors import StoreError, StoreKeyError
 from langsyne.storage import keys
-from langsyne.storage.database import Database
+from langsyne.storage.database import Database, with_way_back
 
 FILE_NAME = "langsyne.db"
+_DRAFT = "langsyne.draft"
 _PRAGMAS = ("cipher_log_level = NONE", "synchronous = FULL", "secure_delete = ON", "foreign_keys = ON")
 _BUSY_SECONDS = 10
 _CHECKPOINT_SECONDS = 5
@@ -36,10 +38,11 @@ class EmbeddedDatabase(Database):
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self._only_writer():
+                shutil.rmtree(folder / _DRAFT, ignore_errors=True)  # forgetting would not reach a copy left by a crash
                 self.key = key or self._find_key()
                 self._set_up()
         except OSError as error:
-            cause = "it is a file" if folder.is_file() else error.strerror
+            cause = "it is a file" if folder.is_file() else with_way_back(error.strerror or str(error))
             raise StoreError(f"cannot use {folder} as a store's folder: {cause}") from error
         engine = create_engine(
             "sqlite://",
@@ -83,6 +86,38 @@ class EmbeddedDatabase(Database):
                 raise StoreError("a long read, such as a backup, is keeping the write-ahead log from being cleared")
             time.sleep(_CHECKPOINT_TRY_SECONDS)
 
+    def damage(self) -> str | None:
+        """On a connection of its own, since SQLCipher refuses all else on one that has met a bad page."""
+        try:
+            with closing(self._open_file()) as connection:
+                verdict = str(connection.execute("PRAGMA integrity_check(1)").fetchone()[0])
+        except sqlcipher.Error as error:
+            return str(error)
+        return None if verdict == "ok" else verdict.splitlines()[-1]
+
+    @contextmanager
+    def replacement(self) -> Iterator["EmbeddedDatabase"]:
+        """An empty database, which takes this one's place if the block ends well. Writers wait meanwhile."""
+        folder = self.file.with_name(_DRAFT)
+        with self._only_writer():
+            self._engine.pool.dispose()
+            try:
+                with closing(EmbeddedDatabase(folder, self.key)) as draft:
+                    yield draft
+                self._engine.pool.dispose()
+                self._leave_the_log()
+                draft.file.replace(self.file)
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _leave_the_log(self) -> None:
+        """This empties the log, and works only if nobody else has the file open."""
+        try:
+            with closing(self._open_file()) as connection:
+                connection.execute("PRAGMA journal_mode = DELETE")
+        except sqlcipher.Error as error:
+            raise StoreError(f"close the other programs that use {self.location}, and try again ({error})") from error
+
     def _clear_log(self) -> bool:
         """One short try, since every writer waits while a checkpoint waits for readers."""
         with self._only_writer(), self._connect() as connection:
@@ -98,7 +133,8 @@ class EmbeddedDatabase(Database):
             try:
                 lock = self._processes.acquire(poll_interval=0.002)
             except OSError as error:
-                raise StoreError(f"cannot lock the store at {self.file.parent}: {error.strerror}") from error
+                cause = with_way_back(error.strerror or str(error))
+                raise StoreError(f"cannot lock the store at {self.file.parent}: {cause}") from error
             with lock:
                 yield
 
@@ -121,7 +157,7 @@ class EmbeddedDatabase(Database):
                 connection.execute("PRAGMA journal_mode = WAL")
         except sqlcipher.Error as error:
             if "not a database" not in str(error):
-                raise StoreError(f"cannot open {self.file}: {error}") from error
+                raise StoreError(f"cannot open {self.file}: {with_way_back(str(error))}") from error
             raise StoreKeyError(
                 f"the key in {self.key.source} does not open the store at {self.file.parent}: "
                 "it is the wrong key, or the file is damaged. Nothing was changed."

@@ -169,7 +169,7 @@ GROUPS = {
 
 OPERATIONS = {operation.method: operation for group in GROUPS.values() for operation in group}
 
-OPERATORS_ONLY = (Store.backup, Store.export_key, Store.work)
+OPERATORS_ONLY = (Store.backup, Store.check, Store.export_key, Store.repair)
 """They reach every account."""
 
 LOCAL_ARGUMENTS = frozenset({"every_account", "counter"})
