@@ -41,6 +41,7 @@ def test_the_root_exports_are_these():
         "StoreKeyError",
         "StoreTooNew",
         "Thought",
+        "UnreadableReply",
         "Webhook",
         "connect",
         "open",

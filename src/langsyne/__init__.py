@@ -1,4 +1,4 @@
-"""Long-term memory for AI assistants. Everything public is named here; `open` and `connect` are the ways in."""
+"""Long-term memory for AI assistants. `open` and `connect` are the ways in; the modules below are private."""
 
 from langsyne.activity.facade import Activity
 from langsyne.activity.results import RollUp
@@ -19,6 +19,7 @@ from langsyne.errors import (
     StoreError,
     StoreKeyError,
     StoreTooNew,
+    UnreadableReply,
 )
 from langsyne.facts.results import Entity, Fact
 from langsyne.journal.messages import Message
@@ -58,6 +59,7 @@ __all__ = [
     "StoreKeyError",
     "StoreTooNew",
     "Thought",
+    "UnreadableReply",
     "Webhook",
     "connect",
     "open",

@@ -2,8 +2,8 @@
 
 LangsyneError
 ├── InvalidInput (a ValueError)
-│   ├── LimitExceeded
-│   └── NotAllowed
+│   └── LimitExceeded
+├── NotAllowed
 ├── EncoderUnavailable
 ├── LLMUnavailable
 │   └── UnreadableReply
@@ -27,7 +27,7 @@ class LimitExceeded(InvalidInput):
     """The input is past one of the stated limits."""
 
 
-class NotAllowed(InvalidInput):
+class NotAllowed(LangsyneError):
     """A server does not know the key, or the key does not reach that far."""
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from langsyne import limits
-from langsyne.activity import hints
+from langsyne.activity import control, hints
 from langsyne.activity.facade import Activity
 from langsyne.aio import Awaitables
 from langsyne.asking.agent import History, ask
@@ -22,6 +22,7 @@ from langsyne.companion.facade import Companion
 from langsyne.companion.operations import CompanionOperations
 from langsyne.dialogue.facade import Dialogue
 from langsyne.dialogue.resent.relay import Relay
+from langsyne.errors import InvalidInput
 from langsyne.facts.beliefs import State
 from langsyne.facts.choosing import Choice
 from langsyne.facts.operations import FactOperations
@@ -33,7 +34,7 @@ from langsyne.journal.census import Contents, Progress
 from langsyne.journal.checks import When
 from langsyne.journal.directives import Directive
 from langsyne.journal.forgetting import Selection
-from langsyne.journal.listing import checked_between, listing
+from langsyne.journal.listing import Wanted
 from langsyne.journal.memories import Scope
 from langsyne.journal.messages import Message
 from langsyne.journal.pins import Pin
@@ -179,7 +180,7 @@ class Memory:
         after: str | None = None,
         before: str | None = None,
         last: int | None = None,
-        screened: bool = False,
+        withhold: bool = False,
         activity: Shown = "all",
     ) -> list[Message]:
         """The messages that meet every condition given, or the `last` so many of them, in the order said.
@@ -187,15 +188,12 @@ class Memory:
         Args:
             after: The id of a message that they follow.
             before: The id of one that they precede.
-            screened: One that touches a topic that the assistant must never learn reads "[withheld]".
+            withhold: One that touches a topic that the assistant must never learn reads "[withheld]".
             activity: As for `recall`.
         """
-        selection, between = Selection.checked(id, conversation, app, since, until), checked_between(after, before)
-        count, shown = checks.optional_count("last", last), settings.checked_shown(activity)
-        found = listing(self._journal, self._scope, selection, last=count, activity=shown, between=between).messages
-        if checks.flag("screened", screened):
-            return list(map(withheld_from(self._runtime.database, self._scope).veil, found))
-        return found
+        which = {"conversation": conversation, "app": app, "since": since, "until": until, "id": id, "last": last}
+        wanted = Wanted.checked(**which, after=after, before=before, withhold=withhold, activity=activity)
+        return self._runtime.listing(self._scope, wanted).messages
 
     def recall(
         self,
@@ -211,7 +209,7 @@ class Memory:
         speaker: str | None = None,
         where: Mapping[str, Any] | None = None,
         keywords_only: bool = False,
-        screened: bool = False,
+        withhold: bool = False,
         activity: Shown = "all",
         highlight: bool = False,
     ) -> Recall:
@@ -229,12 +227,12 @@ class Memory:
             speaker: Only this speaker's: "user", "assistant", "tool", "system", "note", "screen" or a name.
             where: Only messages whose metadata has these values.
             keywords_only: Neither load nor run the encoder, for when there is no time to.
-            screened: Leave out the topics that the assistant must never learn, for results that go to its model.
+            withhold: Leave out the topics that the assistant must never learn, for results that go to its model.
             activity: "none" leaves out what was seen on the screen. So does "shared", unless `share_activity` is set.
             highlight: Fill in each item's `highlights`.
         """
         filters = {"as_of": as_of, "since": since, "until": until, "app": app, "speaker": speaker, "where": where}
-        flags = {"keywords_only": keywords_only, "screened": screened, "activity": activity, "highlight": highlight}
+        flags = {"keywords_only": keywords_only, "withhold": withhold, "activity": activity, "highlight": highlight}
         request = Request.checked(query, now=now, limit=limit, budget=budget, **filters, **flags)
         return self._runtime.recaller.recall(self._scope, request)
 
@@ -250,7 +248,7 @@ class Memory:
         withheld = withheld_from(self._runtime.database, self._scope)
         history = History(partial(self.recall, now=now), self.messages, self.pins(), withheld, self.person)
         meter = self._runtime.meter(self._scope.account)
-        return ask(request.question, request.now or self._journal.clock(), history, meter)
+        return ask(request.question, self.settings().present(request.now, self._journal.clock), history, meter)
 
     def brief(self, *, now: When | None = None, budget: int = BUDGET) -> Brief:
         """What the assistant should know as a conversation begins: pins, Profile, Timeline and follow-ups.
@@ -391,9 +389,13 @@ class Memory:
             preview: Only count the messages.
         """
         selection = Selection.checked(id, conversation, app, since, until)
+        if selection == Selection():
+            raise InvalidInput("say what to forget: an id, conversation, app, since or until; erase() deletes it all")
         if checks.flag("preview", preview):
             return forgetting.count(self._journal, self._scope, selection)
         forgotten = forgetting.forget(self._journal, self._scope, selection)
+        if selection == Selection(app=app):
+            control.unlist(self._journal, self._scope, app)
         if id and not forgotten and selection == Selection(id):
             if id.startswith(pins.PREFIX):
                 return pins.forget(self._journal, self._scope, id)

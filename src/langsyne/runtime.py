@@ -24,10 +24,11 @@ from langsyne.facts.feature import Facts
 from langsyne.facts.operations import FactOperations
 from langsyne.facts.reading.local import LocalReader
 from langsyne.facts.rows import ClaimWriter
-from langsyne.facts.topics import Screen
+from langsyne.facts.topics import Screen, withheld_from
 from langsyne.journal import checks, forgetting, retention
 from langsyne.journal.core import CONSOLIDATE, LEARN, Journal
 from langsyne.journal.following import Follower, Learning
+from langsyne.journal.listing import Listing, Place, Wanted, listing
 from langsyne.journal.live_chat import LiveChat
 from langsyne.journal.memories import Scope
 from langsyne.journal.metering import Meter, Meters
@@ -58,8 +59,8 @@ class Runtime:
         clock: Clock | None,
         llm: LLM | None,
         llm_account: str | None,
-        webhook: Webhook | None = None,
-        account: str = "default",
+        webhook: Webhook | None,
+        account: str,
     ) -> None:
         self.encoder = _encoder_source(encoder)
         self.database = open_database(location)
@@ -109,6 +110,12 @@ class Runtime:
     def meter(self, account: str) -> Meter | None:
         """None if the account has no LLM here."""
         return self._meters.of(account) if self._meters and self._meters.serves(account) else None
+
+    def listing(self, scope: Scope, wanted: Wanted, after: Place | None = None, limit: int | None = None) -> Listing:
+        found = listing(self.journal, scope, wanted, after, limit)
+        if wanted.withhold:
+            return found._replace(messages=list(map(withheld_from(self.database, scope).veil, found.messages)))
+        return found
 
     def catch_up(self, scope: Scope) -> None:
         """Learn from what was said in a memory, without waiting for an LLM."""

@@ -4,7 +4,6 @@ import atexit
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from langsyne import checkup, limits
@@ -25,6 +24,7 @@ from langsyne.runtime import EncoderChoice, Location, Runtime
 from langsyne.storage.backup import back_up
 from langsyne.storage.embedded import EmbeddedDatabase
 from langsyne.storage.jobs import Clock, Job, of_memories
+from langsyne.storage.locations import as_folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,7 +196,7 @@ class Store:
 
     def backup(self, folder: str | os.PathLike[str]) -> None:
         """Copy the whole database, while it is in use, into a new encrypted store."""
-        back_up(self._runtime.database, Path(os.path.expanduser(folder)).absolute())  # noqa: PTH111 - Path's own can raise
+        back_up(self._runtime.database, as_folder(folder))
 
     def export(self, *, every_account: bool = False) -> Iterator[dict[str, Any]]:
         """The account's assistants, LLM usage and memories, as JSON-ready dicts. What is derived is left out.
@@ -215,7 +215,7 @@ class Store:
         self._runtime.worker.wake()
         return stored
 
-    def export_key(self) -> str:
+    def encryption_key(self) -> str:
         """The key of an embedded store, as LANGSYNE_KEY takes it."""
         if not isinstance(self._runtime.database, EmbeddedDatabase):
             raise InvalidInput("a PostgreSQL store has no key of Langsyne's; encrypting it is the server's job")

@@ -164,3 +164,10 @@ def test_the_screen_is_quoted_as_data_in_a_prompt_and_no_llm_learns_from_it(open
     assert "seen on the screen (Firefox, Kilns): [Quote]\nKiln firing guide" in note
     assert note.count("[End of notes]") == 1
     assert llm_server.requests == []
+
+
+def test_an_app_is_recalled_and_forgotten_in_any_case_and_leaves_no_name(memory, ranked):
+    memory.activity.record("The launch is on Thursday", app="Slack", title="general")
+    assert ranked(memory, "launch", app="slack") == ranked(memory, "launch", app="Slack") != []
+    assert memory.forget(app="slack") == 1
+    assert "Slack" not in str(list(memory.export()))

@@ -59,7 +59,7 @@ def test_long_lists_and_streams_arrive_whole(remote, open_store, new_location, c
 
 
 def test_what_reaches_other_accounts_or_cannot_be_sent_is_refused(remote, tmp_path):
-    for call in (remote.export_key, remote.work, lambda: remote.backup(tmp_path / "copy")):
+    for call in (remote.encryption_key, remote.work, lambda: remote.backup(tmp_path / "copy")):
         with pytest.raises(langsyne.NotAllowed, match="operator"):
             call()
     with pytest.raises(langsyne.InvalidInput, match="every_account"):
@@ -128,7 +128,7 @@ def test_a_relay_is_taken_up_by_its_receipt_and_a_damaged_one_is_refused(memory)
             memory.relay(history, receipt=receipt[:-cut])
 
 
-def test_a_reply_that_is_broken_off_ends_and_is_kept_so_far(open_store, location, llm_server, connected, eventually):
+def test_a_reply_that_broken_off_ends_and_is_kept_so_far(open_store, location, llm_server, connected, eventually):
     def endless():
         for _ in range(6_000):
             yield llm_server.event(content=" and on")

@@ -13,8 +13,8 @@ from langsyne import limits
 
 def test_a_body_past_the_limit_is_refused_however_it_is_sent(api, url, refusal, store):
     body = b" " * (limits.REQUEST_BYTES + 1)
-    assert refusal(api.post("ingest", content=body)) == (413, "too_large")
-    assert refusal(api.post("ingest", content=iter([body]))) == (413, "too_large")
+    assert refusal(api.post("ingest", content=body)) == (413, "limit_exceeded")
+    assert refusal(api.post("ingest", content=iter([body]))) == (413, "limit_exceeded")
     assert refusal(api.post("ingest", json={"content": "a" * 1_000_001})) == (413, "limit_exceeded")
     closes_after = urllib.request.Request(f"{url}/api/v1/ingest", body, {"Authorization": api.headers["authorization"]})
     with pytest.raises(urllib.error.HTTPError, match="413") as refused:
@@ -90,15 +90,15 @@ def test_results_name_no_path_or_address_of_the_server(open_store, location, tmp
 
 
 def test_a_fault_is_answered_and_logged_without_its_message(open_store, location, start, client_of, refusal, caplog):
-    is_broken, said = False, "zorvaline"
+    broken, said = False, "zorvaline"
 
     def clock():
-        if is_broken:
+        if broken:
             raise RuntimeError(said)
         return "2026-06-01"
 
     store = open_store(location, clock=clock)
-    api, is_broken = client_of(start(store), store.create_key()), True
+    api, broken = client_of(start(store), store.create_key()), True
     assert refusal(response := api.post("ingest", json={"content": "a"})) == (500, "internal_error")
     assert "RuntimeError" in caplog.text
     assert said not in caplog.text + response.text

@@ -106,7 +106,7 @@ def test_the_person_is_the_keys_unless_it_has_none(url, client_of, store):
     client = client_of(url, store.create_key(person="ines", assistant="tutor"))
     client.post("ingest", json={"content": "I keep bees"})
     assert [(each.person, each.assistant) for each in store.memories()] == [("ines", "tutor")]
-    assert client.get("key").json().items() >= {"person": "ines", "assistant": "tutor", "read_only": False}.items()
+    assert client.get("whoami").json().items() >= {"person": "ines", "assistant": "tutor", "read_only": False}.items()
     assert client.post("erase").json() == {"erased": 1}
 
 

@@ -42,5 +42,5 @@ def test_an_upload_has_a_limit_of_its_own(api, refusal, monkeypatch):
     monkeypatch.setattr(limits, "REQUEST_BYTES", 10)
     monkeypatch.setattr(limits, "UPLOAD_BYTES", 100)
     assert api.post("import", content="I sail. " * 10).status_code == 200
-    assert refusal(api.post("import", content="I sail. " * 20)) == (413, "too_large")
-    assert refusal(api.post("import", content=iter([b"I sail. "] * 20))) == (413, "too_large")
+    assert refusal(api.post("import", content="I sail. " * 20)) == (413, "limit_exceeded")
+    assert refusal(api.post("import", content=iter([b"I sail. "] * 20))) == (413, "limit_exceeded")

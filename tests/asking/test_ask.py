@@ -33,6 +33,16 @@ def test_with_no_llm_it_returns_the_evidence(open_store, location):
     assert [each.message_id for each in answer.evidence] == [id_]
 
 
+def test_today_is_the_persons_day(memory, clock, llm_server):
+    memory.configure(timezone="America/Los_Angeles")
+    memory.add("I keep bees.")
+    clock.set("2026-06-02T03:00")
+    prompts = []
+    llm_server.script(lambda prompt: prompts.append(prompt) or {"answer": "Bees.", "cite": [1]})
+    memory.ask("Do I keep bees?")
+    assert "Today is 2026-06-01." in prompts[0]
+
+
 def test_it_searches_then_reads_then_answers_with_citations(store, memory, llm_server):
     memory.add([f"The repair quote {n} is for the roof." for n in range(12)], conversation="other")
     turns = [

@@ -47,9 +47,9 @@ def test_screened_reads_leave_those_topics_out(store, assistant):
     assert store.settle()
     assert memory.recall("asthma").status == "Supported"
     for question, status in (("asthma", "NoKnownSupport"), ("What do I love?", "Supported")):
-        found = memory.recall(question, screened=True)
+        found = memory.recall(question, withhold=True)
         assert (found.status, "asthma" in repr(found.evidence + found.nearest)) == (status, False)
-    assert [each.text for each in memory.messages(screened=True)] == ["[withheld]", "I love dinosaurs."]
+    assert [each.text for each in memory.messages(withhold=True)] == ["[withheld]", "I love dinosaurs."]
 
 
 def test_what_is_withheld_neither_hides_an_answer_nor_comes_along_as_a_facts_source(store):
@@ -60,7 +60,7 @@ def test_what_is_withheld_neither_hides_an_answer_nor_comes_along_as_a_facts_sou
     tutor.add([f"{missed} because I was sick.", f"{missed}, the one about fractions, so I need to catch up."])
     assert store.settle()
     for question, answer in (("Where do I work?", "Birch"), ("When did I miss maths class?", "fractions")):
-        found = tutor.recall(question, screened=True)
+        found = tutor.recall(question, withhold=True)
         assert answer in found.evidence[0].text
         assert [word for word in ("diabetes", "sick") if word in repr(found)] == []
 

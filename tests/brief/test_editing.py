@@ -153,3 +153,9 @@ def test_the_trail_tells_what_was_captured_changed_and_dropped(memory, tell, bri
     memory.forget("m2")
     assert memory.audit()[-1].message_id is None
     assert "viva" not in repr(memory.audit())
+
+
+def test_a_pin_can_be_corrected_to_the_words_of_another(memory):
+    _, second = memory.pin("Be brief."), memory.pin("Be kind.")
+    assert memory.correct(second, "Be brief.") == second
+    assert [pin.text for pin in memory.pins()] == ["Be brief.", "Be brief."]

@@ -16,7 +16,7 @@ def test_pausing_denying_and_deleting(cli, open_store):
     assert "Notes (denied)" in cli("activity", "deny", "notes")[0]
     assert activity.record("More", app="Notes", title="Band") is None
     assert "would delete 1 piece of screen text" in cli("activity", "forget", "--app", "Notes", code=1)[1]
-    assert cli.json("activity", "forget", "--app", "Notes", "--yes") == {"deleted": 1}
+    assert cli.json("activity", "forget", "--app", "Notes", "--yes") == {"forgotten": 1}
     assert cli.json("workstream") == []
 
 

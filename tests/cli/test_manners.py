@@ -11,7 +11,7 @@ def test_version(cli):
 
 
 @pytest.mark.parametrize(
-    "command", ["recall x", "messages", "status", "export", "key", "backup b", "forget x", "configure"]
+    "command", ["recall x", "messages", "status", "export", "encryption-key", "backup b", "forget x", "configure"]
 )
 def test_a_mistyped_store_is_not_made(cli, command):
     out, err = cli(*command.split(), "--store", "typo", "--json", code=1)

@@ -23,7 +23,7 @@ def test_the_default_store_is_found_from_another_folder(cli, tmp_path):
     cli("add", "I own a tuba")
     cli.folder = tmp_path.parent
     assert cli.texts() == ["I own a tuba"]
-    assert len(cli("key")[0]) == 65
+    assert len(cli("encryption-key")[0]) == 65
 
 
 def test_add_takes_stdin_and_every_field(cli):

@@ -26,7 +26,7 @@ def test_an_exported_file_is_private_and_whole(cli, filled):
 @pytest.mark.usefixtures("filled")
 def test_a_backup_opens_elsewhere_with_the_printed_key(cli):
     cli("backup", "saved")
-    key = cli("key")[0]
+    key = cli("encryption-key")[0]
     cli.env["XDG_CONFIG_HOME"] = cli.folder / "another-machine"
     assert "LANGSYNE_KEY" in cli("messages", "--store", "saved", code=1)[1]
     cli.env["LANGSYNE_KEY"] = key
@@ -45,18 +45,18 @@ def test_configure_changes_only_what_is_given(cli):
         "Quiet hours  21:00-09:00",
         "Activity     274 days, hidden from MCP",
     ]
-    changed = cli.json("configure", "--retention", "none", "--no-aliases", "--keep-contacts", "--vivid", "all")
+    changed = cli.json("configure", "--retention", "none", "--no-aliases", "--no-redact-contacts", "--vivid", "all")
     assert changed == {
         "timezone": "Europe/Lisbon",
         "aliases": [],
-        "retention_days": None,
+        "retention": None,
         "redact_contacts": False,
         "attributes": {},
         "vivid": None,
         "outreach": True,
         "quiet_hours": ["21:00", "09:00"],
         "outreach_a_week": 3,
-        "activity_retention_days": 274,
+        "activity_retention": 274,
         "share_activity": False,
     }
 
@@ -98,3 +98,8 @@ def test_the_doctor_names_damage_and_mends_it(cli, filled):
         cli(*mend)
         assert cli.json("recall", "tuba")["evidence"][0]["message_id"] == "tuba"
     assert "nobody has no memory" in cli("rebuild", "--person", "nobody", code=1)[1]
+
+
+def test_showing_an_assistant_does_not_define_it(cli, filled, open_store):
+    assert cli.json("assistant", "--assistant", "typo")["name"] == "typo"
+    assert open_store(cli.store, encoder=False).assistants() == []

@@ -101,3 +101,29 @@ def test_attributes_are_declared_as_a_setting(tell, memory, values):
     assert values() == ["alder", "birch"]
     with pytest.raises(InvalidInput, match="must be"):
         memory.configure(attributes={"employer": "several"})
+
+
+@pytest.mark.parametrize(
+    ("revision", "expected"), [("I work at Cedar.", ["cedar"]), ("Well, as I said, I live in Leeds.", ["ghent"])]
+)
+def test_a_correction_moves_with_its_words_when_a_message_is_revised(tell, memory, values, revision, expected):
+    tell("2026-01-05 I live in Leeds.")
+    memory.correct(memory.facts()[0].id, "Ghent")
+    memory.add({"id": "m0", "content": revision}, replace=True)
+    assert memory.settle()
+    assert values() == expected
+
+
+def test_a_forgotten_fact_stays_so_in_a_copy_that_redacts_contacts(tell, store, memory):
+    tell("2026-01-05 Send it to someone.with.a.long.name@example.org please. I am allergic to peanuts.")
+    memory.forget(memory.facts(attribute="allergy")[0].id)
+    memory.configure(redact_contacts=True)
+    copy = store.memory("copy")
+    copy.restore(memory.export())
+    assert copy.settle()
+    assert (copy.facts(attribute="allergy"), copy.settings().redact_contacts) == ([], True)
+
+
+def test_a_subject_is_found_in_any_case(tell, memory):
+    tell("2026-01-05 Ines joined Birch.")
+    assert [fact.value for fact in memory.facts(subject="ines")] == ["Birch"]

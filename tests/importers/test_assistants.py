@@ -51,7 +51,7 @@ def test_a_split_chatgpt_export_with_a_hidden_node_and_a_broken_chat(imported, z
         ("assistant", "Lovely", 1, "ChatGPT"),
         ("user", "I have a cat", 2, "ChatGPT"),
     ]
-    [broken] = [each for each in report.skipped if each.is_broken]
+    [broken] = [each for each in report.skipped if each.broken]
     assert broken.path.endswith("conversations-001.json")
     assert "(Lost): its current message is missing" in broken.reason
     assert imported(export, "again.zip").new == 0

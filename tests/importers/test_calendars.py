@@ -44,7 +44,7 @@ def test_times_are_on_the_persons_clock_and_a_broken_event_is_reported(imported,
     memory.configure(timezone="America/New_York")
     report = imported(calendar("SUMMARY:Call | DTSTART:20260612T020000Z", "SUMMARY:Odd | DTSTART:someday"))
     assert [message.text for message in memory.messages()] == ["Call is on Thursday 11 June 2026 at 22:00."]
-    assert [(each.is_broken, each.reason[:8]) for each in report.skipped] == [(True, "line 9: ")]
+    assert [(each.broken, each.reason[:8]) for each in report.skipped] == [(True, "line 9: ")]
     with pytest.raises(InvalidInput, match="the file ends before END:VEVENT"):
         imported(calendar(DENTIST).partition("END:VEVENT")[0])
 

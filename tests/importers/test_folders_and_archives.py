@@ -25,7 +25,7 @@ def test_a_folder_gives_what_it_can_and_reports_the_rest(write, zipped, memory, 
     report = import_files(memory, tmp_path / "all")
     assert {message.text for message in memory.messages()} == {"The boat is blue", "Buy rope."}
     assert [file.format for file in report.files] == ["whatsapp", "text"]
-    skipped = {each.path.rpartition("/")[2]: each.is_broken for each in report.skipped}
+    skipped = {each.path.rpartition("/")[2]: each.broken for each in report.skipped}
     assert skipped == dict.fromkeys([".git", "._chat.txt", "photo.jpg", "loop", "pipe.txt", "script.py"], False) | {
         "broken.json": True
     }

@@ -153,3 +153,15 @@ def test_text_that_no_database_can_hold_is_repaired(store, memory, given, stored
     assert store.settle()
     assert (texts(memory), memory.messages()[0].metadata) == ([stored], {stored: stored})
     memory.recall(given)
+
+
+def test_a_revision_keeps_the_calls_that_it_does_not_restate(memory):
+    memory.add({"id": "m", "role": "assistant", "content": "One moment", "tool_calls": [{"name": "look_up"}]})
+    memory.add({"id": "m", "role": "assistant", "content": "One moment, please"}, replace=True)
+    assert [call["name"] for call in memory.messages()[0].tools] == ["look_up"]
+
+
+def test_notes_are_one_speaker_whatever_their_source(memory, ranked):
+    memory.note("Likes jazz", source="a survey")
+    memory.add("I like jazz")
+    assert ranked(memory, "jazz", speaker="note") == ["Likes jazz"]

@@ -60,7 +60,7 @@ def test_an_embedded_stores_backup_has_its_key(open_store, tmp_path):
     store = open_store(tmp_path / "store")
     (tmp_path / "empty").mkdir()
     store.backup(tmp_path / "empty")
-    assert open_store(tmp_path / "empty").export_key() == store.export_key()
+    assert open_store(tmp_path / "empty").encryption_key() == store.encryption_key()
 
 
 def test_a_backup_overwrites_nothing_and_a_failed_one_leaves_nothing(store, tmp_path):

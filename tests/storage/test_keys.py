@@ -29,7 +29,7 @@ class Broken(InFiles):
 ADD_AND_SHOW = """
     with langsyne.open(sys.argv[1], encoder=False) as store:
         store.memory("dana").add("I keep bees")
-        print(store.status().messages, store.export_key(), store.status().key_source)
+        print(store.status().messages, store.encryption_key(), store.status().key_source)
 """
 
 
@@ -62,14 +62,14 @@ def test_the_key_is_an_owner_only_file_outside_the_folder(key_file, folder, conf
 
 
 def test_each_store_has_its_own_key(open_store, tmp_path):
-    assert open_store(tmp_path / "one").export_key() != open_store(tmp_path / "two").export_key()
+    assert open_store(tmp_path / "one").encryption_key() != open_store(tmp_path / "two").encryption_key()
 
 
 def test_a_key_from_the_environment_is_written_nowhere(open_store, folder, config, monkeypatch):
     monkeypatch.setenv("LANGSYNE_KEY", "aB" * 32 + "\n")
     open_store(folder).close()
     store = open_store(folder)
-    assert (store.export_key(), store.status().key_source) == ("aB" * 32, "LANGSYNE_KEY")
+    assert (store.encryption_key(), store.status().key_source) == ("aB" * 32, "LANGSYNE_KEY")
     assert not config.exists()
 
 
@@ -92,7 +92,7 @@ def test_a_wrong_key_changes_nothing(open_store, key_file, folder, monkeypatch, 
 
 def test_a_missing_key_changes_nothing_and_an_exported_one_opens(open_store, key_file, folder, monkeypatch, files_of):
     with open_store(folder) as store:
-        exported = store.export_key()
+        exported = store.encryption_key()
     key_file.unlink()
     before = files_of(folder.parent)
     with pytest.raises(StoreKeyError, match="its key is not in"):
@@ -166,4 +166,4 @@ def test_a_folder_that_is_lost_while_open_is_a_store_error(open_store, folder):
 
 def test_a_postgresql_store_has_no_key(open_store, new_location):
     with pytest.raises(InvalidInput, match="PostgreSQL"):
-        open_store(new_location("postgres")).export_key()
+        open_store(new_location("postgres")).encryption_key()

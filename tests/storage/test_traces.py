@@ -47,7 +47,7 @@ def held(store, location, rows_of):
 
     def read():
         if "://" not in location:
-            return b"".join(every_page(Path(location), bytes.fromhex(store.export_key())))
+            return b"".join(every_page(Path(location), bytes.fromhex(store.encryption_key())))
         values = (value for rows in rows_of(store).values() for row in rows for value in row)
         return b"\n".join(value if isinstance(value, bytes) else str(value).encode() for value in values)
 

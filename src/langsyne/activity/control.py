@@ -32,7 +32,7 @@ def policy(journal: Journal, scope: Scope) -> Policy:
         denied_sites=list(rules.denied.get("site", ())),
         denied_titles=list(rules.denied.get("title", ())),
         exceptions=[each for listed in rules.allowed.values() for each in listed],
-        shared=settings.share_activity,
+        share_activity=settings.share_activity,
     )
 
 

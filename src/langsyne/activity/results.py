@@ -23,7 +23,7 @@ class Policy:
     denied_titles: list[str]
     exceptions: list[str]
     """What is allowed although a wider rule, or one built in, would deny it."""
-    shared: bool
+    share_activity: bool
     """Whether MCP clients see activity."""
 
 

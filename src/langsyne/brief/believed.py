@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from langsyne.brief.digest import Dropped, Item, Outdated
 from langsyne.brief.loading import speaker_of
-from langsyne.brief.noticing.dating import day_words, month_words
 from langsyne.brief.remarks import Remark
 from langsyne.facts import slots
 from langsyne.facts.attributes import Holds
@@ -20,6 +19,7 @@ from langsyne.facts.operations import anchors_of
 from langsyne.facts.references import Assertion, Game
 from langsyne.facts.values import gist
 from langsyne.journal.memories import MemoryRow
+from langsyne.language.date_words import day_words, month_words
 from langsyne.language.sentences import Span, overlap
 from langsyne.language.words import terms
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 
 from langsyne.brief.digest import Item, Matter, message_ids
-from langsyne.brief.noticing.dating import day_words
 from langsyne.brief.results import FollowUp
+from langsyne.language.date_words import day_words
 from langsyne.language.tone import is_crisis
 
 LEAD_DAYS = 7

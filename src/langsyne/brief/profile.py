@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from langsyne.brief.believed import Believed, Known
 from langsyne.brief.digest import Dropped, Item
 from langsyne.brief.likeness import likeness, says_the_same
-from langsyne.brief.noticing.dating import month_words
 from langsyne.brief.noticing.kinds import LASTING
 from langsyne.brief.remarks import Remark
 from langsyne.brief.roles import Lens
 from langsyne.brief.subjects import subject_of
+from langsyne.language.date_words import month_words
 from langsyne.language.sentences import overlap
 
 CAPACITY = 400  # items, which is more than a brief of 8,000 tokens holds

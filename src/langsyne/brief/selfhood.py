@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from langsyne.brief.digest import Digest, Item
 from langsyne.brief.notebook import SIZES, WEIGHTS, Notebook
-from langsyne.brief.noticing.dating import day_words
 from langsyne.facts.entities import ASSISTANT, PERSON, STORY
 from langsyne.facts.ledger import Ledger
 from langsyne.facts.operations import anchors_of
 from langsyne.facts.topics import Topics
 from langsyne.journal.directives import Anchor
 from langsyne.journal.jottings import Insight, Jotting, Leaning, of_kind
+from langsyne.language.date_words import day_words
 
 # Drift can only lean along these, in our words, so nothing that is said can rewrite the persona.
 TRAITS = (("playful", "serious"), ("gentle", "direct"), ("inquisitive", "reserved"), ("talkative", "brief"))

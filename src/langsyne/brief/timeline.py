@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 from langsyne.brief.digest import Grain, Highlight, Stretch
-from langsyne.brief.noticing.dating import day_words, month_words
 from langsyne.brief.periods import GRAINS, first_day
 from langsyne.brief.results import TimelineEntry
+from langsyne.language.date_words import day_words, month_words
 
 # Each grain reaches at least so many days further back than the one before it.
 _REACH: dict[Grain, int] = {"conversation": 6, "day": 0, "week": 14, "month": 120}

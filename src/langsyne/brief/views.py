@@ -107,7 +107,7 @@ class Views:
         with self._journal.database.read() as connection:
             memory, assistant = memories.find(connection, scope), assistants.of(connection, scope)
             settings = memory.settings if memory else Settings()
-            today = settings.local_now(settings.localise(now or self._journal.clock())).toordinal()
+            today = settings.present(now, self._journal.clock).toordinal()
             view = View(today, assistant, settings)
             if memory is None:
                 return view

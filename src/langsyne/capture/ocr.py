@@ -36,7 +36,6 @@ class Tesseract:
             how = _INSTALL.get(sys.platform, _INSTALL["linux"])
             raise CaptureUnavailable(f"the OCR engine, Tesseract, is not on the PATH: {how}")
         self._program, self._languages = program, languages
-        self.calls = 0
         self.cpu_seconds = 0.0
         try:
             installed = self._run("--list-langs").splitlines()[1:]
@@ -55,7 +54,6 @@ class Tesseract:
         ink = ink.resize((round(ink.width * zoom), round(ink.height * zoom)), Image.Resampling.BICUBIC)
         file = io.BytesIO()
         ImageOps.invert(ink).save(file, "BMP")  # on some systems it reads PNM by way of a temporary file
-        self.calls += 1
         settings = "-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1"
         table = self._run("stdin", "stdout", "-l", self._languages, "--dpi", "192", *settings, given=file.getvalue())
         return "\n".join(lines_of(table, np.asarray(ink)))

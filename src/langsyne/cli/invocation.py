@@ -12,6 +12,8 @@ import langsyne
 from langsyne.cli import output
 from langsyne.cli.exits import Failure
 from langsyne.errors import InvalidInput
+from langsyne.storage import locations
+from langsyne.storage.embedded import FILE_NAME
 
 if TYPE_CHECKING:
     from langsyne import LLM, Memory, Store
@@ -54,14 +56,14 @@ class Invocation:
         There is no LLM unless one is given, so that no command waits for it, or pays for it, by accident.
         Likewise, the environment's webhook is used only by a command that `delivers`.
         """
-        location = (os.environ.get("LANGSYNE_STORE") or None) if self.store is None else self.store
+        location = (os.environ.get(locations.VARIABLE) or None) if self.store is None else self.store
         if needs is not Needs.NOTHING:
             _require(location, needs)
         return langsyne.open(
             location,
             account=self.account,
             llm=llm or False,
-            clock=_local_now,
+            clock=local_now,
             encoder=None if encoder else False,
             worker=worker,
             share_llm=share_llm,
@@ -93,22 +95,14 @@ def chosen_llm() -> "LLM | None":
         raise Failure(f"LANGSYNE_LLM cannot be used: {error}") from None
 
 
-def _local_now() -> datetime:
+def local_now() -> datetime:
     """Its offset stands in for the person's time zone until they set one."""
     return datetime.now().astimezone()
 
 
 def _require(location: str | None, needs: Needs) -> None:
-    import platformdirs
-
-    from langsyne.storage.embedded import FILE_NAME
-
-    if location is None and needs is Needs.PLACE:
+    if (location is None and needs is Needs.PLACE) or not isinstance(folder := locations.resolved(location), Path):
         return
-    if location is not None and ("://" in location or not location.strip()):
-        return
-    default = platformdirs.user_data_path("langsyne", appauthor=False) / "store"
-    folder = Path(os.path.expanduser(location or default))  # noqa: PTH111 - Path's own raises on an unknown ~user
     if (folder / FILE_NAME).exists():
         return
     is_empty = folder.is_dir() and all(entry.name.startswith((".", "langsyne.")) for entry in folder.iterdir())

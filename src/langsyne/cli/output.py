@@ -5,10 +5,11 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, is_dataclass
-from datetime import date, datetime
+from datetime import datetime
 
 import typer
+
+from langsyne.wire import values
 
 # Control characters, line separators, and the overrides that reorder what is shown.
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -50,7 +51,7 @@ def document(value: object) -> None:
 
 
 def as_json(value: object, *, ascii_only: bool, indent: int | None = None) -> str:
-    return json.dumps(value, default=_plain, ensure_ascii=ascii_only, indent=indent)
+    return json.dumps(value, default=values.plain, ensure_ascii=ascii_only, indent=indent)
 
 
 def stdout_takes_any_text() -> bool:
@@ -83,11 +84,3 @@ def heading(at: datetime, speaker: str, conversation: str | None, id_: str) -> s
 def indented(text: str) -> Iterator[str]:
     """Every line is indented, so that none can pass for a heading."""
     return (f"    {part}" for part in re.split(r"\r?\n", text))
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, date):
-        return value.isoformat()
-    if is_dataclass(value) and not isinstance(value, type):
-        return asdict(value)
-    raise TypeError(f"{type(value).__name__} is not JSON data")

@@ -26,19 +26,19 @@ A `TIME` is ISO 8601: `2026-03-14`, `2026-03-14T09:30` or `2026-03-14T09:30+01:0
 is in the person's time zone (`configure --timezone`), or in UTC until that is set. Until then, the
 current time carries this machine's offset.
 
-`add`, `import`, `pin`, `chat`, `worker`, `serve`, `mcp`, `hook`, `keys create`, and a `configure` or `assistant`
-that changes something, make the store if it is new. The others refuse a folder that holds no store, so a typing
-mistake does not look like an empty memory. Those that only read a memory accept an empty folder and the default
+`add`, `import`, `pin`, `chat`, `ui`, `capture`, `worker`, `serve`, `mcp`, `hook`, `keys create`, and a `configure` or
+`assistant` that changes something, make the store if it is new. The others refuse a folder that holds no store, so a
+typing mistake does not look like an empty memory. Those that only read a memory accept an empty folder and the default
 location.
 
-Only `ask`, `chat`, `end`, `mcp`, `serve` and `worker` call the LLM. The others work the same when it is down.
+Only `ask`, `chat`, `end`, `mcp`, `serve`, `ui` and `worker` call the LLM. The others work the same when it is down.
 
 ## Environment
 
 | Variable | Meaning |
 |---|---|
 | `LANGSYNE_STORE` | The store, unless `--store` is given. |
-| `LANGSYNE_KEY` | An embedded store's key, as `langsyne key` prints it. |
+| `LANGSYNE_KEY` | An embedded store's key, as `langsyne encryption-key` prints it. |
 | `LANGSYNE_ENCODER` | A hub name, a folder, or `none` for keywords only. |
 | `LANGSYNE_LLM` | The LLM, as `provider:model`, such as `ollama:llama3.2`. By default there is none. |
 | `LANGSYNE_LLM_URL` | Its server, if not the provider's usual one. |
@@ -47,7 +47,7 @@ Only `ask`, `chat`, `end`, `mcp`, `serve` and `worker` call the LLM. The others 
 | `LANGSYNE_LLM_DAILY_CALLS`, `LANGSYNE_LLM_DAILY_TOKENS` | An account's caps for each day in UTC. |
 | `LANGSYNE_WEBHOOK_URL`, `LANGSYNE_WEBHOOK_SECRET` | Where `worker` and `serve` deliver outreach, and what signs it. |
 | `LANGSYNE_WEBHOOK_EVERY_ACCOUNT` | 1 sends the webhook every account's outreach, and not only --account's. |
-| `LANGSYNE_UPSTREAM`, `LANGSYNE_UPSTREAM_KEY` | The model server behind `serve`, and its API key. |
+| `LANGSYNE_UPSTREAM_URL`, `LANGSYNE_UPSTREAM_KEY` | The model server behind `serve`, and its API key. |
 | `LANGSYNE_API_KEY` | The key for a server that `--url` names. |
 | `NO_COLOR` | Switches colours off. |
 """

@@ -122,7 +122,7 @@ class Editor:
             if not jottings.store(database, connection, memory, [edit]):
                 raise InvalidInput("what that came from has just been forgotten, so nothing was changed")
             action, reason = _AUDITED[edit.action]
-            seq = max(messages.seqs_of(connection, memory, edit.sources), default=None)
+            seq = max(messages.seqs_of(connection, memory, edit.sources).values(), default=None)
             audit.record(connection, memory, edit.at, [Event(action, _subject_of(edit, after.edits), seq, reason)])
             if edit.action == "undo":  # what it brings back may be due
                 self._journal.jobs.request(connection, memory.id, CONSOLIDATE)

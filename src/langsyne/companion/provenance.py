@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from langsyne.journal.core import Journal
-from langsyne.journal.forgetting import Selection
-from langsyne.journal.listing import listing
+from langsyne.journal.listing import latest_said
 from langsyne.journal.memories import Scope
 from langsyne.language.words import terms
 from langsyne.recall.filters import SAID
@@ -22,7 +21,7 @@ def sources(journal: Journal, recaller: Recaller, scope: Scope, text: str, *, of
     Where they leave most of it unexplained it is a paraphrase, and the person's latest messages count too,
     and those nearest to it in meaning.
     """
-    latest = listing(journal, scope, Selection(), last=_LATEST, activity="none").messages[::-1]
+    latest = latest_said(journal, scope, _LATEST)[::-1]
     found = recaller.answer(scope, Request(text, filters=SAID, limit=_FOUND, keywords_only=True, with_context=0)).recall
     said = [(each.id, each.speaker, each.text) for each in latest]
     said += [(each.message_id, each.speaker, each.text) for each in found.evidence or found.nearest]
@@ -40,7 +39,7 @@ def sources(journal: Journal, recaller: Recaller, scope: Scope, text: str, *, of
 
 def holding(journal: Journal, scope: Scope, words: str) -> list[str]:
     """Of the latest messages, the first of the person's that holds these words."""
-    wanted, latest = set(terms(words)), listing(journal, scope, Selection(), last=_LATEST, activity="none").messages
+    wanted, latest = set(terms(words)), latest_said(journal, scope, _LATEST)
     own = (each for each in latest if each.role == "user")
     return [each.id for each in own if wanted and wanted <= set(terms(each.text[:_READ]))][:1]
 

@@ -43,7 +43,7 @@ class Choice:
 
     def _admits(self, ledger: Ledger, belief: Belief, at: datetime, history: bool) -> bool:
         return (
-            (self.subject is None or ledger.entities.name_of(belief.subject) == self.subject)
+            (self.subject is None or ledger.entities.name_of(belief.subject).casefold() == self.subject.casefold())
             and (self.attribute is None or slots.name(belief) == self.attribute)
             and (belief.state(at) == self.state if self.state else history or _stands(belief, at))
             and (self.id is None or belief.id == self.id)

@@ -55,7 +55,7 @@ def check(source: Source) -> CheckedFile:
     messages = reader.check()
     if not (messages or isinstance(reader, StoreExportReader)):
         skipped = reader.findings.report(source.name)
-        if broken := next((each for each in skipped if each.is_broken), None):
+        if broken := next((each for each in skipped if each.broken), None):
             raise InvalidInput(f"it holds no messages that can be read; {broken.reason}")
         only = ", only " + " and ".join(each.reason for each in skipped) if skipped else ""
         raise NothingToRead(f"it holds no messages{only}")

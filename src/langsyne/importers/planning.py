@@ -118,9 +118,9 @@ class _Finder:
         except ArchiveTooLarge:
             raise
         except InvalidInput as error:
-            self.plan.skipped.append(Skipped(name, str(error), is_broken=not isinstance(error, NothingToRead)))
+            self.plan.skipped.append(Skipped(name, str(error), broken=not isinstance(error, NothingToRead)))
         except OSError as error:
-            self.plan.skipped.append(Skipped(name, error.strerror or str(error), is_broken=True))
+            self.plan.skipped.append(Skipped(name, error.strerror or str(error), broken=True))
 
 
 def _is_hidden(name: str) -> bool:
@@ -130,6 +130,6 @@ def _is_hidden(name: str) -> bool:
 def _why(skipped: list[Skipped]) -> str:
     if not skipped:
         return ""
-    first = max(skipped, key=lambda each: each.is_broken)
+    first = max(skipped, key=lambda each: each.broken)
     more = f" (and {len(skipped) - 1:,} more)" if skipped[1:] else ""
     return f". Skipped {first.path}{more}: {first.reason}"

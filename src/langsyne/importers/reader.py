@@ -59,11 +59,11 @@ class Findings:
     own_names: set[str] = field(default_factory=set)
     """Those that the person turned out to use, given `me`."""
 
-    def skip(self, reason: str, count: int = 1, *, is_broken: bool = False) -> None:
-        if len(self.skipped) >= _MOST_REASONS and (reason, is_broken) not in self.skipped and is_broken:
+    def skip(self, reason: str, count: int = 1, *, broken: bool = False) -> None:
+        if len(self.skipped) >= _MOST_REASONS and (reason, broken) not in self.skipped and broken:
             reason = "more that could not be read"
         if count:
-            self.skipped[reason, is_broken] += count
+            self.skipped[reason, broken] += count
 
     @contextmanager
     def skipping(self, what: str) -> Iterator[None]:
@@ -73,10 +73,10 @@ class Findings:
         except ArchiveTooLarge:
             raise
         except InvalidInput as error:
-            self.skip(f"{what}: {error}", is_broken=True)
+            self.skip(f"{what}: {error}", broken=True)
 
     def report(self, path: str) -> list[Skipped]:
-        return [Skipped(path, reason, count, is_broken) for (reason, is_broken), count in self.skipped.items()]
+        return [Skipped(path, reason, count, broken) for (reason, broken), count in self.skipped.items()]
 
 
 class Reader(ABC):

@@ -32,7 +32,7 @@ class Skipped:
     path: str
     reason: str
     count: int = 1
-    is_broken: bool = False
+    broken: bool = False
     """It could not be read, as opposed to holding nothing to remember."""
 
 

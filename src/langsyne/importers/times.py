@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from langsyne.errors import InvalidInput
 from langsyne.journal import checks
+from langsyne.language.date_words import MONTHS
 
 
 class DateOrder(StrEnum):
@@ -22,7 +23,7 @@ class AmbiguousDate(InvalidInput):
 _LONGEST = 100
 _EARLIEST_EPOCH = 10**8  # 1973; smaller numbers are offsets into a recording, or a spreadsheet's days
 _LATEST_EPOCH = 10**11
-_MONTHS = "january february march april may june july august september october november december".split()
+_MONTHS = [month.lower() for month in MONTHS]
 # RFC 2822's zones, and the European ones that mean only one thing.
 _ZONE_HOURS = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
 _ZONE_HOURS |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}

@@ -9,13 +9,13 @@ from sqlalchemy import ColumnElement, select
 
 from langsyne import limits
 from langsyne.errors import NotAllowed
-from langsyne.journal import checks
+from langsyne.journal import assistants, checks
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import Scope
 from langsyne.storage.schema import access_keys, from_micros, to_micros
 
 PREFIX = "lsk_"
-DEFAULT_PERSON, _DEFAULT_ASSISTANT = "me", "default"
+DEFAULT_PERSON = "me"
 _ID_CHARACTERS = len(PREFIX) + 12
 
 
@@ -37,7 +37,7 @@ class Key:
         return Scope(
             self.account,
             (self.person or DEFAULT_PERSON) if person is None else person,
-            (self.assistant or _DEFAULT_ASSISTANT) if assistant is None else assistant,
+            (self.assistant or assistants.DEFAULT) if assistant is None else assistant,
         )
 
 

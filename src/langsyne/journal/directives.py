@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, exists, select
 
 from langsyne.journal import memories
 from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import seqs_of
 from langsyne.storage.database import Database, in_chunks
 from langsyne.storage.schema import directives, from_micros, messages, to_micros
 
@@ -81,18 +82,31 @@ def drop_orphans(connection: Connection, memory: MemoryRow) -> None:
     emptied = ~_held(memory, messages.c.conversation == directives.c.conversation)
     connection.execute(directives.delete().where(own, directives.c.conversation.is_not(None), emptied))
     anchored = of_memory(connection, memory, anchored=True)
-    missing = _missing(connection, memory, {anchor.message_id for each in anchored for anchor in each.anchors})
-    orphans = [each.id for each in anchored if any(anchor.message_id in missing for anchor in each.anchors)]
+    held = seqs_of(connection, memory, {anchor.message_id for each in anchored for anchor in each.anchors})
+    orphans = [each.id for each in anchored if any(anchor.message_id not in held for anchor in each.anchors)]
     for chunk in in_chunks(orphans):
         connection.execute(directives.delete().where(own, directives.c.id.in_(chunk)))
 
 
+def follow_revisions(
+    database: Database, connection: Connection, memory: MemoryRow, texts: Mapping[str, tuple[str, str]]
+) -> None:
+    """A directive moves with its words, and goes if they are gone. `texts` are the old and the new, by message id."""
+
+    def moved(anchor: Anchor) -> Anchor | None:
+        old, new = texts.get(anchor.message_id, ("", ""))
+        words = old[anchor.start : anchor.end]
+        if new.startswith(words, anchor.start) or not words:
+            return anchor
+        start = new.find(words)
+        return None if start < 0 else Anchor(anchor.message_id, start, start + len(words))
+
+    for directive in of_memory(connection, memory, anchored=True):
+        if (anchors := tuple(filter(None, map(moved, directive.anchors)))) != directive.anchors:
+            connection.execute(directives.delete().filter_by(memory_id=memory.id, id=directive.id))
+            if len(anchors) == len(directive.anchors):
+                record(database, connection, memory, [replace(directive, anchors=anchors)])
+
+
 def _held(memory: MemoryRow, which: ColumnElement[bool]) -> ColumnElement[bool]:
     return exists().where(messages.c.memory_id == memory.id, which)
-
-
-def _missing(connection: Connection, memory: MemoryRow, ids: Collection[str]) -> set[str]:
-    stored = select(messages.c.id).where(messages.c.memory_id == memory.id)
-    return set(ids).difference(
-        *(connection.scalars(stored.where(messages.c.id.in_(chunk))) for chunk in in_chunks(list(ids)))
-    )

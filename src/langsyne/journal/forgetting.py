@@ -7,7 +7,6 @@ from typing import Self
 
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
-from langsyne.errors import InvalidInput
 from langsyne.journal import checks, directives, jottings, memories, readings, tombstones, visits
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import MemoryRow, Scope
@@ -68,8 +67,6 @@ def purge_job(journal: Journal) -> JobKind:
 
 
 def forget(journal: Journal, scope: Scope, selection: Selection) -> int:
-    if selection == Selection():
-        raise InvalidInput("say what to forget: an id, conversation, app, since or until; erase() deletes everything")
     with journal.database.write() as connection:
         memory = memories.find(connection, scope, lock=True)
         if memory is None:

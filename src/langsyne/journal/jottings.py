@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, Literal, TypeVar
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from langsyne import limits
 from langsyne.errors import InvalidInput
@@ -18,6 +18,7 @@ from langsyne.journal import checks
 from langsyne.journal.core import Record, plain
 from langsyne.journal.directives import Anchor
 from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import seqs_of
 from langsyne.language.words import terms
 from langsyne.storage import schema
 from langsyne.storage.database import Database, in_chunks
@@ -121,6 +122,7 @@ class Voicing(Jotting):
     sent: Literal["dated", "undated"] | None = None
 
 
+# A class's name is its kind in stores and exports, so none may be renamed.
 KINDS = {kind.__name__.lower(): kind for kind in (Edit, Musing, Wording, Insight, Leaning, Sitting, Offer, Voicing)}
 BY_AN_LLM = Musing | Wording | Insight | Leaning
 
@@ -150,9 +152,8 @@ def is_known(connection: Connection, memory: MemoryRow, jotting: Jotting) -> boo
 
 def store(database: Database, connection: Connection, memory: MemoryRow, given: Sequence[Jotting]) -> bool:
     """The memory is locked. Each replaces any with its id. If a source is gone, none is stored."""
-    wanted = list({source for each in given for source in each.sources})
-    held = select(func.count()).where(messages.c.memory_id == memory.id)
-    if len(wanted) != sum(connection.scalar(held.where(messages.c.id.in_(ids))) or 0 for ids in in_chunks(wanted)):
+    wanted = {source for each in given for source in each.sources}
+    if wanted != seqs_of(connection, memory, wanted).keys():
         return False
     for each in given:
         row = {"id": each.id, "kind": type(each).__name__.lower(), "recorded_at": to_micros(each.at)}

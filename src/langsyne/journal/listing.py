@@ -1,7 +1,7 @@
 """Reading messages in the order said, whole or a page at a time."""
 
 import operator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from sqlalchemy import Connection, select, tuple_
 
@@ -11,7 +11,7 @@ from langsyne.journal.core import Journal
 from langsyne.journal.forgetting import Selection
 from langsyne.journal.memories import Scope
 from langsyne.journal.messages import IN_ORDER, Message
-from langsyne.journal.settings import Shown
+from langsyne.journal.settings import Shown, checked_shown
 from langsyne.journal.visits import ON_SCREEN
 from langsyne.storage.schema import messages
 
@@ -29,22 +29,42 @@ class Listing(NamedTuple):
     places: list[Place]
 
 
-def checked_between(after: object, before: object) -> Between:
-    return checks.optional_name("after", after), checks.optional_name("before", before)
+class Wanted(NamedTuple):
+    selection: Selection
+    between: Between = (None, None)
+    last: int | None = None
+    activity: Shown = "all"
+    withhold: bool = False
+
+    @classmethod
+    def checked(
+        cls,
+        *,
+        id: object = None,
+        conversation: object = None,
+        app: object = None,
+        since: object = None,
+        until: object = None,
+        after: object = None,
+        before: object = None,
+        last: object = None,
+        activity: object = "all",
+        withhold: object = False,
+    ) -> Self:
+        return cls(
+            Selection.checked(id, conversation, app, since, until),
+            (checks.optional_name("after", after), checks.optional_name("before", before)),
+            checks.optional_count("last", last),
+            checked_shown(activity),
+            checks.flag("withhold", withhold),
+        )
 
 
 def listing(
-    journal: Journal,
-    scope: Scope,
-    selection: Selection,
-    *,
-    last: int | None = None,
-    after: Place | None = None,
-    limit: int | None = None,
-    activity: Shown = "all",
-    between: Between = (None, None),
+    journal: Journal, scope: Scope, wanted: Wanted, after: Place | None = None, limit: int | None = None
 ) -> Listing:
     """It begins `after` a place, or else so as to hold the `last` so many."""
+    selection, between, last, activity, _ = wanted
     with journal.database.read() as connection:
         if (memory := memories.find(connection, scope)) is None:
             return Listing([], [])
@@ -62,6 +82,10 @@ def listing(
             chosen = chosen.where(tuple_(*IN_ORDER) > after)
         rows = connection.execute(chosen.order_by(*IN_ORDER).limit(limit)).all()
     return Listing([Message.of(row, memory.settings) for row in rows], [(row.said_at, row.position) for row in rows])
+
+
+def latest_said(journal: Journal, scope: Scope, count: int) -> list[Message]:
+    return listing(journal, scope, Wanted(Selection(), last=count, activity="none")).messages
 
 
 def _place_of(connection: Connection, memory_id: int, id_: str) -> Place:

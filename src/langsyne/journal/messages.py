@@ -1,7 +1,7 @@
 """A stored message, and the ways to read them back."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
@@ -102,6 +102,8 @@ def content_of(role: str, text: str, tools: Sequence[Any]) -> str:
     return json.dumps([role, text.strip(), [[c["name"], c.get("arguments") or None] for c in calls]], sort_keys=True)
 
 
-def seqs_of(connection: Connection, memory: MemoryRow, ids: Sequence[str]) -> list[int]:
-    own = select(messages.c.seq).where(messages.c.memory_id == memory.id)
-    return [seq for chunk in in_chunks(ids) for seq in connection.scalars(own.where(messages.c.id.in_(chunk)))]
+def seqs_of(connection: Connection, memory: MemoryRow, ids: Iterable[str]) -> dict[str, int]:
+    """Of those that are stored."""
+    own = select(messages.c.id, messages.c.seq).where(messages.c.memory_id == memory.id)
+    chunks = (connection.execute(own.where(messages.c.id.in_(chunk))) for chunk in in_chunks(list(ids)))
+    return {id_: seq for rows in chunks for id_, seq in rows}

@@ -16,7 +16,7 @@ from langsyne.language.llm import LLM, Reply, ToolCall, Tooling, complete, strea
 from langsyne.language.sentences import count_tokens
 from langsyne.storage.schema import llm_usage
 
-_COUNTS = ("calls", "input_tokens", "output_tokens")
+COUNTS = ("calls", "input_tokens", "output_tokens")
 _SHORTEST_REPLY, _LONGEST_REPLY = 256, 4_096  # tokens
 
 
@@ -36,7 +36,7 @@ class Meter:
 
     def today(self) -> Usage:
         with self._journal.database.read() as connection:
-            return Usage(*connection.execute(select(*llm_usage.c[*_COUNTS]).filter_by(**self._key())).first() or ())
+            return Usage(*connection.execute(select(*llm_usage.c[*COUNTS]).filter_by(**self._key())).first() or ())
 
     def require_allowance(self) -> None:
         """The request that crosses a cap is the day's last."""
@@ -80,7 +80,7 @@ class Meter:
             raise UnreadableReply("the LLM's reply was empty, or nothing but reasoning")
 
     def _count(self, input_tokens: int, output_tokens: int) -> None:
-        counts = dict(zip(_COUNTS, (1, input_tokens, output_tokens), strict=True))
+        counts = dict(zip(COUNTS, (1, input_tokens, output_tokens), strict=True))
         insert = self._journal.database.upsert(llm_usage).values(self._key() | counts)
         sums = {name: llm_usage.c[name] + count for name, count in counts.items()}
         with self._journal.database.write() as connection:

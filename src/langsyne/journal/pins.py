@@ -56,8 +56,8 @@ def put(journal: Journal, scope: Scope, pin: Pin, *, overwrite: bool = True) -> 
         if memory.settings.redact_contacts:
             pin = replace(pin, text=scrub(pin.text, contacts=True))
         rows = connection.execute(_ALL, {"memory_id": memory.id}).all()
-        same = (row for row in rows if row.id == pin.id or (row.key == pin.key and (pin.key or row.text == pin.text)))
-        old = next(same, None)
+        alike = (row for row in rows if row.key == pin.key and (pin.key or row.text == pin.text))
+        old = next((row for row in rows if row.id == pin.id), None) or next(alike, None)
         if old and (old.text == pin.text or not overwrite):
             return str(old.id)
         limits.enforce("the memory", len(rows) + (old is None), limits.PINS, "pins")

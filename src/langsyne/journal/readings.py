@@ -18,6 +18,7 @@ from langsyne.journal import checks, memories
 from langsyne.journal.core import CONSOLIDATE, READ, Journal, plain
 from langsyne.journal.directives import Anchor
 from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import seqs_of
 from langsyne.language.sentences import Span
 from langsyne.storage.database import AnyRow, in_chunks
 from langsyne.storage.schema import from_micros, messages, progress, readings, to_micros
@@ -80,10 +81,7 @@ class Reading:
 def store(journal: Journal, connection: Connection, memory: MemoryRow, reading: Reading) -> bool:
     """The memory is locked. False if the reading is known, or one of its messages is not."""
     ids = [part.message_id for part in reading.parts]
-    held = select(messages.c.id, messages.c.seq).where(messages.c.memory_id == memory.id)
-    seqs = {
-        row.id: row.seq for chunk in in_chunks(ids) for row in connection.execute(held.where(messages.c.id.in_(chunk)))
-    }
+    seqs = seqs_of(connection, memory, ids)
     known = connection.scalar(select(readings.c.id).filter_by(memory_id=memory.id, id=reading.id))
     if known or not ids or len(seqs) != len(ids):
         return False

@@ -53,7 +53,24 @@ Parsed = Opening | Draft | Sighting | Directive | Pin | Reading | Jotting | _Tom
 def restore(journal: Journal, scope: Scope, records: Iterable[Mapping[str, Any]]) -> int:
     """Returns how many messages were new."""
     parts = numbered(records, lambda record, number: parse(record, is_first=number == 1))
-    return sum(store(journal, scope, part) for part in batched(checked_first(records, parts)))
+    stored, redacts = 0, False
+    try:
+        for part in batched(checked_first(records, parts)):
+            redacts |= isinstance(part, Opening) and postpone_redaction(part)
+            stored += store(journal, scope, part)
+    finally:
+        if redacts:
+            begin_redaction(journal, scope)
+    return stored
+
+
+def postpone_redaction(opening: Opening) -> bool:
+    """It would change the messages from before it was switched on, and directives would point at other words."""
+    return bool(opening.settings.get("redact_contacts") and opening.settings.pop("redact_contacts"))
+
+
+def begin_redaction(journal: Journal, scope: Scope) -> None:
+    writing.configure(journal, scope, {"redact_contacts": True}, overwrite=False)
 
 
 @in_bulk()

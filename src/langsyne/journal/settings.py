@@ -89,6 +89,10 @@ class Settings:
     def local_now(self, now: datetime) -> datetime:
         return now.astimezone(self.zone) if self.timezone else now
 
+    def present(self, now: datetime | None, clock: Callable[[], datetime]) -> datetime:
+        """The caller's `now` or else the clock's, in the person's zone."""
+        return self.local_now(self.localise(now or clock()))
+
     def shows(self, activity: Shown) -> bool:
         return self.share_activity if activity == "shared" else activity == "all"
 

@@ -10,16 +10,16 @@ from sqlalchemy import case
 
 from langsyne import limits
 from langsyne.errors import InvalidInput
-from langsyne.journal import assistants, checks, memories, restoring, trails, writing
+from langsyne.journal import assistants, checks, memories, restoring, trails
 from langsyne.journal.assistants import Assistant
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import Scope
+from langsyne.journal.metering import COUNTS
 from langsyne.journal.restoring import Opening, Parsed
 from langsyne.journal.shapes import Draft
 from langsyne.journal.trails import Trail
 from langsyne.storage.schema import access_keys, llm_usage, to_micros
 
-_COUNTS = ("calls", "input_tokens", "output_tokens")
 _LARGEST_COUNT = 2**53
 _DIGEST = re.compile("[0-9a-f]{64}")
 
@@ -149,15 +149,12 @@ class _Unpacking:
 
     def leave_memory(self) -> None:
         if self.scope and self.redacts:
-            writing.configure(self.journal, self.scope, {"redact_contacts": True}, overwrite=False)
+            restoring.begin_redaction(self.journal, self.scope)
 
     def _enter_memory(self, memory: _Memory) -> None:
-        """Redaction begins once the messages are in, or it would change those from before it was switched on."""
         self.leave_memory()
         self.scope = Scope(self.account, memory.person, memory.assistant)
-        self.redacts = memory.opening.settings.get("redact_contacts", False)
-        if self.redacts:
-            del memory.opening.settings["redact_contacts"]
+        self.redacts = restoring.postpone_redaction(memory.opening)
         restoring.store(self.journal, self.scope, memory.opening)
 
     def _adopt_usage(self, usage: _Usage) -> None:
@@ -178,7 +175,7 @@ class _Unpacking:
 
 
 def _usage(record: Mapping[str, Any]) -> _Usage:
-    return _Usage(checks.moment("day", record.get("day")).toordinal(), {name: _count(name, record) for name in _COUNTS})
+    return _Usage(checks.moment("day", record.get("day")).toordinal(), {name: _count(name, record) for name in COUNTS})
 
 
 def _key(record: Mapping[str, Any]) -> _Key:

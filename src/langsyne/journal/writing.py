@@ -8,21 +8,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from dataclasses import replace as with_fields
 from datetime import datetime
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, select
 
-from langsyne.journal import audit, directives, forgetting, jottings, memories, retention, tombstones, visits
-from langsyne.journal.audit import Event
+from langsyne.journal import directives, forgetting, heeding, jottings, memories, retention, tombstones, visits
 from langsyne.journal.core import CONSOLIDATE, LEARN, READ, THINK, Entry, Journal
 from langsyne.journal.directives import Directive
-from langsyne.journal.jottings import OFFER_PREFIX, Offer
+from langsyne.journal.jottings import Offer
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import Message
 from langsyne.journal.settings import Settings
 from langsyne.journal.shapes import Draft
-from langsyne.language import consent
 from langsyne.language.scrubbing import scrub, scrub_json
 from langsyne.storage.database import AnyRow, in_chunks
 from langsyne.storage.jobs import in_bulk
@@ -75,7 +73,7 @@ def add_scrubbed(
         if _begin_visits(connection, memory, entries) or memory.settings.retention:
             retention.schedule(journal, connection, memory)
         if not any(draft.recorded_at for draft in drafts):  # an export's settings say what came of its messages
-            _heed(connection, memory, entries)
+            heeding.heed(connection, memory, entries)
     _record(journal, connection, memory, given)
     return Added([message.id for _, message in arrivals], len(entries))
 
@@ -144,30 +142,6 @@ def _begin_visits(connection: Connection, memory: MemoryRow, added: Sequence[Ent
     oldest = visits.oldest(connection, memory.id)
     visits.begin(connection, memory, pieces)
     return oldest is None or min(pieces.values()) < oldest
-
-
-def _heed(connection: Connection, memory: MemoryRow, added: Sequence[Entry]) -> None:
-    """ "Stop messaging me" becomes a setting at once, so it waits for no job and outlives its message."""
-    own = (
-        each for each in added if each.message.role == "user" and each.message.speaker in ("user", memory.scope.person)
-    )
-    wishes = [(each.message.at, wish, each) for each in own if (wish := _wish(connection, memory, each)) is not None]
-    if not wishes:
-        return
-    at, is_welcome, entry = max(reversed(wishes), key=itemgetter(0))
-    latest = select(func.max(messages.c.said_at)).filter_by(memory_id=memory.id, role="user")
-    if not is_welcome or to_micros(at) == connection.scalar(latest):  # an old yes never undoes a no
-        memories.update(connection, memory, settings={**memory.stored_settings, "outreach": is_welcome})
-        reason = f"the person asked {'to be' if is_welcome else 'not to be'} messaged first"
-        audit.record(connection, memory, entry.message.recorded_at, [Event("changed", "outreach", entry.seq, reason)])
-
-
-def _wish(connection: Connection, memory: MemoryRow, entry: Entry) -> bool | None:
-    if consent.objects(entry.message.text):
-        earlier = select(messages.c.id).where(messages.c.memory_id == memory.id, messages.c.seq < entry.seq)
-        if str(connection.scalar(earlier.order_by(messages.c.seq.desc()).limit(1))).startswith(OFFER_PREFIX):
-            return False
-    return consent.wish(entry.message.text)
 
 
 def _derive(journal: Journal, connection: Connection, memory: MemoryRow, entries: Sequence[Entry]) -> None:
@@ -262,6 +236,8 @@ def _admit(
         elif replace and (revised := _revise(earlier.message, draft, message, memory.settings)) != earlier.message:
             admitted[message.id] = Entry(seq, earlier.position, with_fields(revised, recorded_at=message.recorded_at))
     if outdated := [known[id_].seq for id_ in admitted if id_ in known]:
+        texts = {id_: (known[id_].message.text, admitted[id_].message.text) for id_ in admitted if id_ in known}
+        directives.follow_revisions(journal.database, connection, memory, texts)
         forgetting.remove(journal, connection, memory, outdated)
     return list(admitted.values())
 
@@ -283,6 +259,7 @@ def _revise(old: Message, draft: Draft, new: Message, settings: Settings) -> Mes
         role=role,
         speaker=settings.speaker(role, new.name or old.name),
         metadata=new.metadata or old.metadata,
+        tools=new.tools or old.tools,
     )
 
 

@@ -18,6 +18,11 @@ class Client(StrEnum):
     CLAUDE_CODE = "claude-code"
     CURSOR = "cursor"
 
+    @property
+    def app(self) -> str:
+        """As the importers name it, so that one filter finds all that a client holds."""
+        return {"claude-desktop": "Claude", "claude-code": "Claude Code", "cursor": "Cursor"}[self]
+
 
 @dataclass(frozen=True, slots=True)
 class Launch:
@@ -29,7 +34,7 @@ class Launch:
 
     def server(self, client: Client) -> dict[str, Any]:
         command, *leading = self.program
-        arguments = [*leading, "mcp", "--app", client.value, *self.options]
+        arguments = [*leading, "mcp", "--app", client.app, *self.options]
         return {"command": command, "args": arguments} | ({"env": dict(self.environment)} if self.environment else {})
 
     def hook(self, client: Client) -> dict[str, Any]:

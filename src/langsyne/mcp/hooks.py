@@ -60,7 +60,7 @@ class Session:
         return showing.as_data([_GUIDANCE[prompt.status], *lines])
 
     def _handover(self) -> str:
-        recent = self.memory.messages(last=_SEARCHED, screened=True, activity="none")
+        recent = self.memory.messages(last=_SEARCHED, withhold=True, activity="none")
         spoken = [each for each in recent if each.role in ("user", "assistant") and each.text and each.conversation]
         if not spoken or (latest := spoken[-1].conversation) == self.conversation:
             return ""

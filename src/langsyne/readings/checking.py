@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from langsyne.brief.noticing.clauses import clauses
-from langsyne.brief.noticing.dating import Due, dated, weekday_words
+from langsyne.brief.noticing.dating import Due, dated
 from langsyne.brief.noticing.writer import LONGEST, lean_of
 from langsyne.errors import UnreadableReply
 from langsyne.facts.claims import Claim
@@ -15,6 +15,7 @@ from langsyne.facts.reading.labels import KEYED
 from langsyne.facts.topics import Topics
 from langsyne.journal.directives import Anchor
 from langsyne.journal.readings import Finding
+from langsyne.language.date_words import weekday_words
 from langsyne.language.sentences import overlap, shortened
 from langsyne.language.timephrases import find_time_phrases
 from langsyne.readings import sense, summaries

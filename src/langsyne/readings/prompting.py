@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from langsyne.brief.noticing.dating import weekday_words
 from langsyne.brief.noticing.kinds import KINDS
 from langsyne.facts.attributes import ATTRIBUTES, OF_ASSISTANTS
 from langsyne.facts.reading.labels import KEYED
 from langsyne.journal.messages import Message
 from langsyne.language.blocks import block, inert
+from langsyne.language.date_words import weekday_words
 from langsyne.language.sentences import count_tokens, fitting, shortened
 from langsyne.readings.backlog import Piece
 from langsyne.readings.showing import Shown

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection, Iterator
 
-from langsyne.brief.noticing.dating import dated, weekday_words
+from langsyne.brief.noticing.dating import dated
 from langsyne.brief.remarks import SUMMARY
 from langsyne.facts.mentions import RELATIONS
 from langsyne.facts.reading import voices
 from langsyne.journal.readings import Finding
+from langsyne.language.date_words import weekday_words
 from langsyne.language.english import is_foreign
 from langsyne.language.scrubbing import scrub
 from langsyne.language.sentences import sentences, shortened

@@ -27,7 +27,6 @@ class Hits(NamedTuple):
     """Where one of the query's terms occurs."""
 
     term: str
-    word: int
     weight: float
     rows: Rows
     counts: NDArray[np.uint8]
@@ -55,7 +54,7 @@ def scan(index: Index, query: Query, settings: Settings) -> Scan:
     for place, word in enumerate(query.words):
         share = _ALREADY_USED if names_speaker[place] or query.is_spent(word) else 1.0
         for term in word.terms:
-            hits.setdefault(term, _look_up(index, query, term, place, share))
+            hits.setdefault(term, _look_up(index, query, term, share))
         rarest = max((rarity(len(hits[term].rows), index.count) for term in word.terms), default=0)
         word_weights[place] = share * (rarest**0.6 if word.terms else _COMMON_WORD)
     total = sum(hit.weight for hit in hits.values())
@@ -102,7 +101,7 @@ def _best(scores: Vectors, index: Index, count: int) -> Rows:
     return rows[index.best_first(rows, scores[rows])[:count]]
 
 
-def _look_up(index: Index, query: Query, term: str, word: int, share: float) -> Hits:
+def _look_up(index: Index, query: Query, term: str, share: float) -> Hits:
     rows, counts = index.postings.find(hashed([term])[0])
     alive = index.live[rows]
     rows, counts = rows[alive], counts[alive]
@@ -110,7 +109,7 @@ def _look_up(index: Index, query: Query, term: str, word: int, share: float) -> 
     strength = (counts * (_SATURATION + 1) / (counts + _SATURATION * length)).astype(np.float32)
     if not query.of_the_assistant:
         strength[index.by_machine[rows]] *= MACHINE_DISCOUNT
-    return Hits(term, word, share * rarity(len(rows), index.count), rows, counts, strength)
+    return Hits(term, share * rarity(len(rows), index.count), rows, counts, strength)
 
 
 def _speakers_named(index: Index, query: Query, settings: Settings) -> tuple[Mask, Mask]:

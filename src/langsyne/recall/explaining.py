@@ -1,22 +1,14 @@
 """Where a message stopped on its way to being evidence."""
 
-from sqlalchemy import Connection, select
-
 from langsyne.recall.answering import Workings
 from langsyne.recall.results import Explanation, Stage, Status
 from langsyne.recall.signals import contributions
 from langsyne.search.index import NOBODY
-from langsyne.storage.schema import messages
-
-
-def seq_of(connection: Connection, memory_id: int, message_id: str) -> int | None:
-    seq: int | None = connection.scalar(select(messages.c.seq).filter_by(memory_id=memory_id, id=message_id))
-    return seq
 
 
 def explain(answer: Workings, message_id: str, seq: int | None, limit: int) -> Explanation:
     if seq is None:
-        return Explanation(Stage.NEVER_CAPTURED, "no message has this id: it was never added, or it was deleted")
+        return Explanation(Stage.NEVER_CAPTURED, "no message in this memory has this id, or it was deleted")
     ranking = answer.ranking
     row = NOBODY if ranking is None else int(ranking.index.rows_of([seq])[0])
     if ranking is None or row == NOBODY or not ranking.eligible[row]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from langsyne.journal.messages import Message
 from langsyne.journal.settings import Settings, Shown
-from langsyne.search.entries import labels, wall_seconds
+from langsyne.journal.visits import SCREEN
+from langsyne.search.entries import app_label, labels, labels_of, wall_seconds
 from langsyne.search.index import NOBODY, Index, Mask, Rows
 from langsyne.storage.schema import to_micros
 
@@ -35,8 +36,10 @@ class Filters:
             mask &= _concerning(index, settings.localise(self.as_of), held)
         if not settings.shows(self.activity):
             mask &= ~index.on_screen
-        for label in labels(self.app, self.where):
+        for label in labels(None, self.where):
             mask &= index.holding(label)
+        if self.app is not None:  # a system, and not the person, chose how a window's app is spelled
+            mask &= index.holding(app_label(self.app)) | (index.holding(app_label(self.app.lower())) & index.on_screen)
         return mask
 
     def eligible(self, visible: Mask, index: Index, settings: Settings) -> Mask:
@@ -44,13 +47,17 @@ class Filters:
         if self.speaker is None:
             return visible
         wanted = {self.speaker.casefold(), settings.speaker("user", self.speaker).casefold()}
-        spoke = [settings.speaker(*speaker).casefold() in wanted for speaker in index.speakers]
+        spoke = [
+            settings.speaker(role, name).casefold() in wanted or role == self.speaker == "note"
+            for role, name in index.speakers
+        ]
         theirs: Mask = np.array(spoke, bool)[index.speaker]
         return visible & theirs
 
     def confirm(self, message: Message) -> bool:
         """Labels are matched by hash, so the few messages that come through are checked in full."""
-        return set(labels(self.app, self.where)) <= set(labels(message.app, message.metadata))
+        app = self.app.lower() if self.app and message.role == SCREEN else self.app
+        return set(labels(app, self.where)) <= set(labels_of(message))
 
 
 SAID = Filters(activity="none")

@@ -60,7 +60,7 @@ def rank(
     held = index.rows_of([belief.sources[0].origin.seq for belief in wanted if belief.has_begun(bearing.at)])
     visible = filters.visible(index, settings, held)
     if request.without:
-        hidden = index.rows_of(seqs_of(connection, memory, list(request.without)))
+        hidden = index.rows_of(list(seqs_of(connection, memory, request.without).values()))
         visible[hidden[hidden != NOBODY]] = False
     query, where = whereabouts.locate(connection, memory, index, query, filters.eligible(visible, index, settings))
     if query.pointing:

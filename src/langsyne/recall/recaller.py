@@ -11,6 +11,7 @@ from langsyne.facts.topics import topics
 from langsyne.journal import assistants, memories
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import Scope
+from langsyne.journal.messages import seqs_of
 from langsyne.journal.settings import Settings
 from langsyne.language.encoder import Encoder
 from langsyne.language.models import EncoderSource
@@ -18,7 +19,7 @@ from langsyne.language.scrubbing import scrub
 from langsyne.recall import query
 from langsyne.recall.answering import Workings, answer, nothing
 from langsyne.recall.borrowing import joined
-from langsyne.recall.explaining import explain, seq_of
+from langsyne.recall.explaining import explain
 from langsyne.recall.ranking import rank
 from langsyne.recall.request import Request
 from langsyne.recall.results import Explanation, Recall
@@ -42,12 +43,12 @@ class Recaller:
         return explain(found, request.explain or "", seq, request.limit)
 
     def recall(self, scope: Scope, request: Request) -> Recall:
-        if scope.assistant == assistants.DEFAULT and not request.screened:
+        if scope.assistant == assistants.DEFAULT and not request.withhold:
             return self._recall(scope, request)
         with self._journal.database.read() as connection:
             assistant = assistants.of(connection, scope)
         withheld, search = topics(assistant.never_learn), partial(self._recall, scope)
-        own = screened(search, request, withheld) if request.screened else search(request)
+        own = screened(search, request, withheld) if request.withhold else search(request)
         if (lent := assistants.lent(assistant, scope)) is None:
             return own
         return joined(own, screened(partial(self._recall, lent), request, withheld), request)
@@ -72,7 +73,7 @@ class Recaller:
             if encoder and index.encoder not in (None, encoder.identity):
                 degraded = "the encoder has changed, and this memory is waiting to be encoded again"
             asked = query.read(*question, self._now(request, memory.settings))
-            seq = seq_of(connection, memory.id, request.explain) if request.explain else None
+            seq = seqs_of(connection, memory, [request.explain]).get(request.explain) if request.explain else None
             with self._ledgers.current(connection, memory) as ledger:
                 ranking = rank(connection, memory, index, ledger, asked, request, seq)
                 if ranking is None:

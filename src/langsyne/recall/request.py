@@ -19,7 +19,7 @@ class Request:
     limit: int = 10
     budget: int | None = None
     keywords_only: bool = False
-    screened: bool = False
+    withhold: bool = False
     highlight: bool = False
     explain: str | None = None
     """The id of a message to rank however badly it matches."""
@@ -43,7 +43,7 @@ class Request:
         speaker: object = None,
         where: object = None,
         keywords_only: object = False,
-        screened: object = False,
+        withhold: object = False,
         activity: object = "all",
         highlight: object = False,
     ) -> Self:
@@ -59,5 +59,5 @@ class Request:
         )
         question = checks.text("the query", query, limits.QUERY_CHARACTERS)
         asked_at, tokens = checks.optional_moment("now", now), checks.optional_count("budget", budget)
-        flags = checks.flag("keywords_only", keywords_only), checks.flag("screened", screened)
+        flags = checks.flag("keywords_only", keywords_only), checks.flag("withhold", withhold)
         return cls(question, asked_at, filters, limit, tokens, *flags, checks.flag("highlight", highlight))

@@ -12,7 +12,7 @@ import httpx2
 
 from langsyne.errors import InvalidInput, LangsyneError, NotAllowed, StoreError
 from langsyne.journal import checks
-from langsyne.language.llm.setting import check_url, is_on_this_machine
+from langsyne.urls import check_url, is_on_this_machine
 from langsyne.wire.failures import error_of
 from langsyne.wire.operations import PREFIX
 

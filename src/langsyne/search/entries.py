@@ -61,7 +61,7 @@ def row_for(memory_id: int, entry: Entry) -> dict[str, Any]:
         "words": len(words),
         "traits": int(_traits(message.text[:_SKIMMED_CHARACTERS]) | (Trait.DATED if phrases else 0)),
         "periods": np.array([period_of(phrase) for phrase in phrases], PERIOD).tobytes(),
-        "terms": np.array(hashed([*words, *labels(message.app, message.metadata), *marks]), TERM).tobytes(),
+        "terms": np.array(hashed([*words, *labels_of(message), *marks]), TERM).tobytes(),
     }
 
 
@@ -72,7 +72,15 @@ def hashed(words: Iterable[str]) -> list[int]:
 def labels(app: str | None, metadata: Mapping[str, Any]) -> list[str]:
     """Filters are indexed as terms that no text can produce."""
     named = [f"\0{key}\0{json.dumps(_canonical(value), sort_keys=True)}" for key, value in metadata.items()]
-    return named if app is None else [*named, f"\1{app}"]
+    return named if app is None else [*named, app_label(app)]
+
+
+def labels_of(message: Message) -> list[str]:
+    return labels(message.app.lower() if message.app and message.role == SCREEN else message.app, message.metadata)
+
+
+def app_label(app: str) -> str:
+    return f"\1{app}"
 
 
 def place_label(name: str) -> str:

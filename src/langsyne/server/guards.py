@@ -34,7 +34,7 @@ class Guards:
             return
         headers, received, is_read = Headers(scope=scope), 0, False
         limit = _most_bytes(scope, headers)
-        too_large = Refusal(413, "too_large", f"the request has more bytes than the limit of {limit:,}")
+        too_large = Refusal(413, "limit_exceeded", f"the request has more bytes than the limit of {limit:,}")
 
         async def counting() -> Message:
             nonlocal received, is_read

@@ -9,7 +9,7 @@ import httpx2
 from fastapi import Request
 
 from langsyne.errors import InvalidInput
-from langsyne.language.llm.setting import check_url, is_on_this_machine
+from langsyne.urls import check_url, is_on_this_machine
 
 Headers = list[tuple[bytes, bytes]]
 

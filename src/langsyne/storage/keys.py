@@ -32,7 +32,7 @@ class Key:
         if not re.fullmatch(r"[0-9a-fA-F]{64}", self.secret):
             raise StoreKeyError(
                 f"the key in {self.source} is not 64 hexadecimal digits; "
-                "`langsyne key` prints a store's key, and `openssl rand -hex 32` makes a new one"
+                "`langsyne encryption-key` prints a store's key, and `openssl rand -hex 32` makes a new one"
             )
 
 
@@ -48,7 +48,7 @@ def find(store_id: str, folder: Path) -> Key:
         return Key(store_id, secret, "the system keyring")
     raise StoreKeyError(
         f"the store at {folder} is encrypted, and its key is not in {VARIABLE}, the system keyring or "
-        f"{file}. Run `langsyne key` where the store was made, and set {VARIABLE} to what it prints."
+        f"{file}. Run `langsyne encryption-key` where the store was made, and set {VARIABLE} to what it prints."
     )
 
 

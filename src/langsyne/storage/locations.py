@@ -12,14 +12,23 @@ from langsyne.storage.embedded import EmbeddedDatabase
 VARIABLE = "LANGSYNE_STORE"
 
 
-def open_database(location: str | os.PathLike[str] | None) -> Database:
+def resolved(location: str | os.PathLike[str] | None) -> Path | str:
+    """An absolute folder, or a URL."""
     if location is None:
         location = os.environ.get(VARIABLE) or platformdirs.user_data_path("langsyne", appauthor=False) / "store"
     if not isinstance(location, str | os.PathLike) or not (name := os.fspath(location)).strip() or "\0" in name:
         raise InvalidInput("a store's location is a folder or a postgresql:// URL")
-    scheme, is_url, _ = name.partition("://")
-    if not is_url:
-        return EmbeddedDatabase(Path(name).expanduser().absolute())
+    return name if "://" in name else as_folder(name)
+
+
+def as_folder(name: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - Path's own raises on an unknown ~user
+
+
+def open_database(location: str | os.PathLike[str] | None) -> Database:
+    if isinstance(name := resolved(location), Path):
+        return EmbeddedDatabase(name)
+    scheme = name.partition("://")[0]
     if scheme.partition("+")[0] not in ("postgresql", "postgres"):
         raise InvalidInput(f"a store's location is a folder or a postgresql:// URL, not a {scheme}:// one")
     from langsyne.storage.postgres import PostgresDatabase

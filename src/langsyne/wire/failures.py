@@ -31,7 +31,6 @@ NO_LLM = Failure(409, "no_llm")
 _ERRORS = {failure.code: kind for kind, failure in FAILURES.items()} | {
     NO_LLM.code: LLMUnavailable,
     "invalid_json": InvalidInput,
-    "too_large": LimitExceeded,
     "missing_key": NotAllowed,
     "invalid_key": NotAllowed,
     "read_only_key": NotAllowed,

@@ -16,7 +16,7 @@ from langsyne.memory import Memory
 from langsyne.store import Store
 
 PREFIX = "/api/v1"
-WHOAMI = "/key"
+WHOAMI = "/whoami"
 IMPORT = "/import"
 
 Method = Callable[..., Any]
@@ -110,7 +110,7 @@ GROUPS = {
         Operation("POST", "/dialogue/reply", Dialogue.reply, _LINES, writes=True, waits=True),
         Operation("POST", "/relay", Memory.relay, writes=True),
         Operation("POST", "/relay/prompt", Relay.prompt, writes=True),
-        Operation("POST", "/relay/reply", Relay.add_reply, named="id", writes=True),
+        Operation("POST", "/relay/add-reply", Relay.add_reply, named="id", writes=True),
     ],
     "Companion": [
         Operation("GET", "/companion/thoughts", Companion.thoughts, _PAGES),
@@ -169,7 +169,7 @@ GROUPS = {
 
 OPERATIONS = {operation.method: operation for group in GROUPS.values() for operation in group}
 
-OPERATORS_ONLY = (Store.backup, Store.check, Store.export_key, Store.repair)
+OPERATORS_ONLY = (Store.backup, Store.check, Store.encryption_key, Store.repair)
 """They reach every account."""
 
 LOCAL_ARGUMENTS = frozenset({"every_account", "counter"})

@@ -1,14 +1,12 @@
 """Putting dates in place of "tomorrow" and "on Friday", which would mislead anyone who read them a week later."""
 
 import re
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from langsyne.language.date_words import MONTHS, day_words, month_words, weekday_words
 from langsyne.language.timephrases import TimePhrase, find_time_phrases
 
-# Spelt out, since strftime follows the machine's locale.
-MONTHS = "January February March April May June July August September October November December".split()
-_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 _ABSOLUTE = re.compile(rf"\b(?:\d{{4}}|{'|'.join(month[:3] for month in MONTHS)})", re.IGNORECASE)
 _RELATIVE = re.compile(r"\b(?:next|last|this|tomorrow|today|yesterday)\b", re.IGNORECASE)
 _PART = re.compile(r"morning|afternoon|evening|night|weekend|spring|summer|autumn|fall|winter", re.IGNORECASE)
@@ -59,18 +57,6 @@ def retimed(due: Due, time_of_day: str) -> Due:
     midnight = due.start.replace(hour=0, minute=0)
     _, found = dated(f"{day_words(midnight)} {time_of_day}", midnight - _DAY, "future")
     return found if found and found.meets(due) else due
-
-
-def day_words(day: date, *, year: bool = True) -> str:
-    return f"{day.day} {month_words(day) if year else MONTHS[day.month - 1]}"
-
-
-def month_words(day: date) -> str:
-    return f"{MONTHS[day.month - 1]} {day.year}"
-
-
-def weekday_words(day: date, *, year: bool = False) -> str:
-    return f"{_WEEKDAYS[day.weekday()]} {day_words(day, year=year)}"
 
 
 def _words(phrase: TimePhrase, said_at: datetime) -> str:

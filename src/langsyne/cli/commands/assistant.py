@@ -1,13 +1,11 @@
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from langsyne.cli import options, output, settling
 from langsyne.cli.commands.worker import exit_if_any
 from langsyne.cli.invocation import Invocation, Needs
-
-if TYPE_CHECKING:
-    from langsyne.journal.assistants import Assistant
+from langsyne.journal.assistants import Assistant
 
 
 def assistant(
@@ -56,7 +54,9 @@ def assistant(
     }
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     with invocation.open(Needs.NOTHING if changes else Needs.PLACE) as store:
-        found = store.assistant(invocation.assistant, **changes)
+        defined = (each for each in store.assistants() if each.name == invocation.assistant)
+        found = store.assistant(invocation.assistant, **changes) if changes else next(defined, None)
+        found = found or Assistant(invocation.assistant)
         failed = settling.settle(store, store) if "never_learn" in changes and not no_wait else []
     invocation.report(found, output.table(_rows(found)))
     exit_if_any(failed)
@@ -66,7 +66,7 @@ def _cleared(text: str | None) -> str | None:
     return "" if text and text.lower() == "none" else text
 
 
-def _rows(found: "Assistant") -> dict[str, str]:
+def _rows(found: Assistant) -> dict[str, str]:
     return {
         "Assistant": found.name,
         "Role": output.one_line(found.role or "not set"),

@@ -17,4 +17,4 @@ def backup(
     with invocation.open(Needs.STORE) as store:
         store.backup(folder)
     invocation.report({"path": folder}, [f"Backed up to {folder}."])
-    output.notice("Another machine needs the backup's key, which `langsyne key --store FOLDER` prints.")
+    output.notice("Another machine needs the backup's key, which `langsyne encryption-key --store FOLDER` prints.")

@@ -1,14 +1,13 @@
 import signal
 import sys
 from contextlib import suppress
-from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from langsyne.cli import output
 from langsyne.cli.exits import Failure
-from langsyne.cli.invocation import Invocation, Needs
+from langsyne.cli.invocation import Invocation, Needs, local_now
 
 
 def capture(
@@ -33,9 +32,9 @@ def capture(
         with open_senses(languages) as senses, invocation.open(Needs.NOTHING) as store:
             memory = invocation.memory(store)
             show = output.notice if invocation.json else _show
-            running = Capture(store, memory, senses, share=cpu / 100, clock=_now, tell=output.notice, hint=show)
+            running = Capture(store, memory, senses, share=cpu / 100, clock=local_now, tell=output.notice, hint=show)
             with suppress(KeyboardInterrupt):
-                output.notice(f"Capturing the active window into {store.status().location}. Ctrl-C stops it.")
+                output.notice(f"Capturing the active window into {store.location}. Ctrl-C stops it.")
                 if memory.activity.policy().paused:
                     output.notice("Recording is paused, so nothing is read for now.")
                 running.run()
@@ -54,7 +53,3 @@ def _stop(*_: object) -> None:
 def _show(hint: str) -> None:
     output.line(hint)
     sys.stdout.flush()
-
-
-def _now() -> datetime:
-    return datetime.now().astimezone()

@@ -11,13 +11,13 @@ from langsyne.cli import output, reading
 from langsyne.cli.commands import companion
 from langsyne.cli.exits import Exit, Failure
 from langsyne.cli.invocation import Invocation, Needs, chosen_llm
+from langsyne.dialogue.prompting import BUDGET
 from langsyne.errors import InvalidInput, LLMUnavailable
 
 if TYPE_CHECKING:
     from langsyne import Dialogue, Memory, Prompt
 
 _HELP = "/recalled shows what the last reply drew on, /brief what it knows of you. /quit or Ctrl-D leaves."
-_USUAL_BUDGET = 3_500
 _TOOLS_TOKENS, _WINDOW_FOR_TOOLS = 1_700, 4_000
 _SHOWN_AGAIN = 4  # turns
 
@@ -52,7 +52,7 @@ def chat(
         if tools and llm.window < _WINDOW_FOR_TOOLS:
             tools = False
             output.notice(f"The model gets no tools, since its context is under {_WINDOW_FOR_TOOLS:,} tokens.")
-        tokens = budget or min(_USUAL_BUDGET, (llm.window - _TOOLS_TOKENS * tools) * 3 // 4)
+        tokens = budget or min(BUDGET, (llm.window - _TOOLS_TOKENS * tools) * 3 // 4)
         talk = _Talk(memory, memory.dialogue(conversation), tokens, tools, show_recalled, invocation.json)
         output.notice(f"Talking with {llm.model}. {_HELP}")
         reading.announce(store, llm)

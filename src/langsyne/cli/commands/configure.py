@@ -28,7 +28,9 @@ def configure(
     ] = None,
     redact_contacts: Annotated[
         bool | None,
-        typer.Option("--redact-contacts/--keep-contacts", help="Whether new messages lose emails and phone numbers."),
+        typer.Option(
+            "--redact-contacts/--no-redact-contacts", help="Whether new messages lose emails and phone numbers."
+        ),
     ] = None,
     attribute: Annotated[
         list[str] | None,
@@ -53,7 +55,7 @@ def configure(
         str | None, typer.Option(metavar="DAYS", help="How long activity is kept, or `none`. By default 274.")
     ] = None,
     share_activity: Annotated[
-        bool | None, typer.Option("--share-activity/--hide-activity", help="Whether MCP clients see activity.")
+        bool | None, typer.Option("--share-activity/--no-share-activity", help="Whether MCP clients see activity.")
     ] = None,
     yes: options.Yes = False,
 ) -> None:
@@ -130,19 +132,6 @@ def _kept_for(days: float | None) -> str:
 def _report(invocation: Invocation, settings: "Settings") -> None:
     retentions = settings.retention, settings.activity_retention
     days, activity_days = (each / timedelta(days=1) if each else None for each in retentions)
-    document = {
-        "timezone": settings.timezone,
-        "aliases": settings.aliases,
-        "retention_days": days,
-        "redact_contacts": settings.redact_contacts,
-        "attributes": settings.attributes,
-        "vivid": settings.vivid,
-        "outreach": settings.outreach,
-        "quiet_hours": settings.quiet_hours,
-        "outreach_a_week": settings.outreach_a_week,
-        "activity_retention_days": activity_days,
-        "share_activity": settings.share_activity,
-    }
     rows = {
         "Time zone": settings.timezone or "not set",
         "Aliases": ", ".join(settings.aliases) or "none",
@@ -155,4 +144,4 @@ def _report(invocation: Invocation, settings: "Settings") -> None:
     }
     if settings.attributes:
         rows["Attributes"] = ", ".join(f"{name}={holds}" for name, holds in settings.attributes.items())
-    invocation.report(document, output.table(rows))
+    invocation.report(settings, output.table(rows))

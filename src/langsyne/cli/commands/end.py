@@ -21,7 +21,7 @@ def end(
     llm, failed = chosen_llm(), []
     with invocation.open(Needs.STORE) as store:
         memory = invocation.memory(store)
-        if not memory.messages(conversation):
+        if not memory.messages(conversation, last=1):
             raise Failure(f"there is no conversation named {conversation!r}; `langsyne messages` shows their names")
         memory.end(conversation)
         if llm and not no_wait:

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from langsyne.cli import output
+from langsyne.cli import output, settling
 from langsyne.cli.invocation import Invocation, Needs
 
 if TYPE_CHECKING:
@@ -14,7 +14,8 @@ _Entity = Annotated[str, typer.Argument(metavar="ENTITY", help="Its id or its na
 def entities(invocation: Invocation) -> None:
     """List the people, pets and named things that have been spoken of."""
     with invocation.open(Needs.PLACE) as store:
-        _report(invocation, invocation.memory(store))
+        settling.catch_up(store, memory := invocation.memory(store))
+        _report(invocation, memory)
 
 
 def merge(

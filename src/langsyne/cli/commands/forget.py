@@ -56,9 +56,9 @@ def forget(
         settling.after_deleting(store, memory)
     if deleted or erased:
         done = "Erased the memory and its" if erased else "Forgot"
-        invocation.report({"deleted": deleted}, [f"{done} {output.counted(deleted)}."])
+        invocation.report({"erased" if erased else "forgotten": deleted}, [f"{done} {output.counted(deleted)}."])
         return
-    invocation.report({"deleted": 0}, [])
+    invocation.report({"forgotten": 0}, [])
     output.notice(f"Nothing was deleted: {whose} has no {'such ' if selects else ''}message.")
     raise typer.Exit(Exit.FAILED)
 
@@ -73,7 +73,7 @@ def _forget_item(invocation: Invocation, store: "Store", id_: str, noun: str) ->
     memory = invocation.memory(store)
     sources, facts = items.sources(memory, id_), memory.facts()
     if not memory.forget(id_):
-        invocation.report({"deleted": 0}, [])
+        invocation.report({"forgotten": 0}, [])
         output.notice(f"Nothing was deleted: there is no {noun} with the id {id_!r}.")
         raise typer.Exit(Exit.FAILED)
     settling.after_deleting(store, memory)
@@ -84,4 +84,4 @@ def _forget_item(invocation: Invocation, store: "Store", id_: str, noun: str) ->
     remaining = {id_, *(fact.id for fact in memory.facts(history=True))}
     gone = [fact for fact in facts if fact.id not in remaining]  # they were read from the same words
     lines = [f"Forgot the {noun}.{stay}", *(f"This went with it: {fact.text}" for fact in gone)]
-    invocation.report({"deleted": 1, "kept": kept, "facts": gone}, lines)
+    invocation.report({"forgotten": 1, "kept": kept, "facts": gone}, lines)

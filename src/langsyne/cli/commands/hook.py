@@ -6,7 +6,7 @@ import typer
 
 from langsyne import limits
 from langsyne.cli import output
-from langsyne.cli.commands.mcp import LateMemory, ReadOnly, Url
+from langsyne.cli.clients import LateMemory, ReadOnly, Url
 from langsyne.cli.exits import Failure
 from langsyne.cli.invocation import Invocation
 from langsyne.errors import safe_cause
@@ -34,12 +34,14 @@ def hook(
 
 def _answer(invocation: Invocation, client: str, url: str | None, read_only: bool) -> dict[str, Any]:
     from langsyne.mcp import clients
+    from langsyne.mcp.configuration import Client
     from langsyne.mcp.hooks import Session
 
     if (answer := {"claude-code": clients.claude_code, "cursor": clients.cursor}.get(client)) is None:
         raise Failure("the client must be claude-code or cursor")
     with LateMemory(invocation, url, read_only=read_only, worker=False) as late:
-        return answer(_event(), lambda conversation: Session(late.get(), client, conversation, late.read_only))
+        app = Client(client).app
+        return answer(_event(), lambda conversation: Session(late.get(), app, conversation, late.read_only))
 
 
 def _event() -> dict[str, Any]:

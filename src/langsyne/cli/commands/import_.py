@@ -116,14 +116,14 @@ def _lines(report: "Report") -> Iterator[str]:
 
 def _notices(report: "Report") -> Iterator[str]:
     yield from report.notices[:_MOST_LINES]
-    broken = [each for each in report.skipped if each.is_broken]
+    broken = [each for each in report.skipped if each.broken]
     yield from (f"Could not read {each.path}: {each.reason}" for each in broken[:_MOST_LINES])
     if rest := broken[_MOST_LINES:]:
         yield f"Could not read {sum(each.count for each in rest):,} more; --json lists them."
     read = {file.path for file in report.files}
     alike: dict[tuple[bool, str], list[Skipped]] = defaultdict(list)
     for each in report.skipped:
-        if not each.is_broken:
+        if not each.broken:
             alike[each.path in read, each.reason].append(each)
     for (is_a_part, reason), group in alike.items():
         others = f" and {output.counted(len(group) - 1, 'other file')}" if group[1:] else ""

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from langsyne import Store
     from langsyne.journal.access import Key
 
-HELP = "Make, list and revoke the keys that `serve` asks for. (`key` prints the store's encryption key.)"
+HELP = "Make, list and revoke the keys that `serve` asks for."
 
 
 def create(

@@ -17,7 +17,7 @@ def messages(
 ) -> None:
     """List the stored messages, oldest first."""
     with invocation.open(Needs.PLACE) as store:
-        found = invocation.memory(store).messages(conversation)[-(last or 0) :]
+        found = invocation.memory(store).messages(conversation, last=last)
     if not found:
         output.notice("No messages.")
     invocation.report(found, _lines(found))

@@ -8,6 +8,7 @@ from langsyne import limits
 from langsyne.cli import options, output, reading, serving
 from langsyne.cli.exits import Failure
 from langsyne.cli.invocation import Invocation, Needs, chosen_llm
+from langsyne.dialogue.prompting import BUDGET
 
 
 def serve(
@@ -16,13 +17,13 @@ def serve(
         str | None,
         typer.Option(
             metavar="URL",
-            envvar="LANGSYNE_UPSTREAM",
+            envvar="LANGSYNE_UPSTREAM_URL",
             help="The model server, such as http://localhost:11434/v1. Its key is LANGSYNE_UPSTREAM_KEY.",
         ),
     ] = None,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65_535, help="0 takes a free one.")] = 8_420,
-    budget: Annotated[int, typer.Option(metavar="TOKENS", min=500, help="The size to keep prompts within.")] = 3_500,
+    budget: Annotated[int, typer.Option(metavar="TOKENS", min=500, help="The size to keep prompts within.")] = BUDGET,
     rate: Annotated[
         int, typer.Option(metavar="N", min=0, help="The most requests a minute from one key. 0 sets no limit.")
     ] = limits.REQUESTS_A_MINUTE,
@@ -59,7 +60,7 @@ def serve(
     ):
         served = application.application(store, target, budget=budget, rate=rate, hosts=hosts, origins=origins)
         server, url = serving.stoppable(served), serving.url_of(host, listener)
-        output.notice(f"Serving {store.status().location} at {url}. Ctrl-C stops it.")
+        output.notice(f"Serving {store.location} at {url}. Ctrl-C stops it.")
         output.notice(f"The page is at {url}/, the API is described at {url}/docs, and MCP is at {url}/mcp.")
         if target:
             output.notice(f"Chats sent to {url}/v1 go on to {target.host}.")

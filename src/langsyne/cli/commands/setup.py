@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-import platformdirs
 import typer
 
 from langsyne.cli import output
-from langsyne.cli.commands.mcp import ReadOnly, Url, check_options
+from langsyne.cli.clients import ReadOnly, Url, check_options
 from langsyne.cli.invocation import Invocation
 from langsyne.mcp.configuration import Client, Launch, files
 from langsyne.remote import KEY_VARIABLE
+from langsyne.storage.locations import resolved
 
 _NAMES = {Client.CLAUDE_DESKTOP: "Claude Desktop", Client.CLAUDE_CODE: "Claude Code", Client.CURSOR: "Cursor"}
 _PASSWORDS = re.compile(r"(?<=://)([^:/]*):(?:[^?]*|[^@]*)(?=@)|(?<=[?&])\w*password=[^&]*&?", re.IGNORECASE)
@@ -36,7 +36,7 @@ def setup(
     It names the store, person and assistant that are in force now. It changes no file, and prints no secret.
     """
     check_options(invocation, url)
-    source = url or _store(invocation)
+    source = url or str(resolved(invocation.store or None))
     shown = _PASSWORDS.sub(r"\1", source).rstrip("?&") if "://" in source else source
     options = ["--url" if url else "--store", shown, *_scope(invocation, url), *["--read-only"] * read_only]
     launch = Launch(_program(), options, {} if url else _encoder())
@@ -54,12 +54,6 @@ def _program() -> list[str]:
     """With -P, no module in the folder that the client works in can stand in for one of ours."""
     script = shutil.which("langsyne", path=sysconfig.get_path("scripts"))
     return [Path(script).as_posix()] if script else [Path(sys.executable).as_posix(), "-P", "-m", "langsyne"]
-
-
-def _store(invocation: Invocation) -> str:
-    default = platformdirs.user_data_path("langsyne", appauthor=False) / "store"
-    location = invocation.store or os.environ.get("LANGSYNE_STORE") or str(default)
-    return location if "://" in location else str(Path(os.path.expanduser(location)).absolute())  # noqa: PTH111 - Path's own can raise
 
 
 def _scope(invocation: Invocation, url: str | None) -> list[str]:

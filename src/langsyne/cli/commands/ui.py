@@ -31,7 +31,7 @@ def ui(
         invitation = Invitation(store.account, invocation.chosen("person"), invocation.chosen("assistant"))
         server = serving.stoppable(application.application(store, invitation=invitation))
         link = invitation.link(url := serving.url_of(_HOST, listener))
-        output.notice(f"Showing {store.status().location}. Ctrl-C stops it. This link signs you in, once:")
+        output.notice(f"Showing {store.location}. Ctrl-C stops it. This link signs you in, once:")
         output.notice(link)
         reading.announce(store, llm)
         if not no_browser and _has_a_screen():

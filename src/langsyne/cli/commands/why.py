@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from langsyne.cli import options, output
+from langsyne.cli import options, output, settling
 from langsyne.cli.commands import audit, facts
 from langsyne.cli.invocation import Invocation, Needs
 
@@ -26,7 +26,8 @@ def why(
     place in the brief, with the audit trail of the items that it gave.
     """
     with invocation.open(Needs.PLACE) as store:
-        explanation = invocation.memory(store).why(query, id_, limit=limit, budget=budget, now=now, as_of=as_of)
+        settling.catch_up(store, memory := invocation.memory(store))
+        explanation = memory.why(query, id_, limit=limit, budget=budget, now=now, as_of=as_of)
     invocation.report(explanation, _lines(explanation))
 
 

@@ -9,6 +9,7 @@ from langsyne.cli import options, output, reading, settling
 from langsyne.cli.commands.status import describe
 from langsyne.cli.exits import Exit
 from langsyne.cli.invocation import Invocation, Needs, chosen_llm
+from langsyne.journal.core import DELIVER
 
 if TYPE_CHECKING:
     from langsyne.storage.jobs import Job
@@ -30,6 +31,8 @@ def worker(
     it has not read yet. A conversation is finished after `end`, or after 15 quiet minutes.
     If LANGSYNE_WEBHOOK_URL is set, outreach is delivered there.
     """
+    if once and share_llm:
+        raise typer.BadParameter("it cannot go with --once, which serves one account", param_hint="--share-llm")
     if once:
         _drain(invocation)
     else:
@@ -43,7 +46,7 @@ def _drain(invocation: Invocation) -> None:
         failed = [job for job in store.status().jobs if job.error]
     if llm := chosen_llm():
         with invocation.open(Needs.PLACE, llm=llm) as store:
-            failed = reading.read(store, store)
+            failed = [*(job for job in failed if job.kind == DELIVER), *reading.read(store, store)]
     invocation.report({"failed": failed}, [] if failed else ["All work is done."])
     exit_if_any(failed)
 
@@ -63,7 +66,7 @@ def _serve(invocation: Invocation, share_llm: bool) -> None:
     logging.getLogger("langsyne").setLevel(logging.INFO)
     llm = chosen_llm()
     with invocation.open(Needs.NOTHING, llm=llm, worker=True, share_llm=share_llm, delivers=True) as store:
-        output.notice(f"Working on {store.status().location}. Ctrl-C stops it.")
+        output.notice(f"Working on {store.location}. Ctrl-C stops it.")
         reading.announce(store, llm, share_llm)
         while not received:
             time.sleep(_POLL_SECONDS)

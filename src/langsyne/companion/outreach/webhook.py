@@ -14,7 +14,7 @@ from langsyne.errors import InvalidInput, LangsyneError
 from langsyne.journal import checks
 from langsyne.journal.core import plain
 from langsyne.journal.memories import Scope
-from langsyne.language.llm.setting import check_url, is_on_this_machine
+from langsyne.urls import check_url, is_on_this_machine
 
 _TIMEOUT_SECONDS = 15
 _SHORTEST_SECRET = 24  # bytes

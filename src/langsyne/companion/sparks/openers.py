@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from langsyne.brief.digest import Anniversary, Matter, Stirring
-from langsyne.brief.noticing.dating import MONTHS
+from langsyne.language.date_words import MONTHS
 from langsyne.language.tone import is_hopeful, is_painful
 
 _DATED = re.compile(r"\[([^][]*)\]")

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import date, datetime, tzinfo
 
 from langsyne.brief.digest import Anniversary, Stirring, message_ids
-from langsyne.brief.noticing.dating import day_words, month_words
 from langsyne.companion.motivation import DAY, LINGERS, Opener, Spark, Window, midnight, terms_of, thought_id
 from langsyne.companion.sparks import openers
+from langsyne.language.date_words import day_words, month_words
 
 
 def anniversaries(each: Anniversary, now: datetime) -> Iterator[Spark]:

@@ -22,9 +22,8 @@ from langsyne.journal import audit, jottings, memories
 from langsyne.journal.audit import Event
 from langsyne.journal.core import THINK, Journal
 from langsyne.journal.following import Screen, plainly
-from langsyne.journal.forgetting import Selection
 from langsyne.journal.jottings import Sitting
-from langsyne.journal.listing import listing
+from langsyne.journal.listing import latest_said
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.metering import Meter, Meters
@@ -56,7 +55,7 @@ class Thinking:
             if (memory := memories.by_id(connection, memory_id)) is None:
                 return None
         moment = self._mind.at(memory.scope, None)
-        latest = listing(self._journal, memory.scope, Selection(), last=_LOOKED_AT, activity="none").messages
+        latest = latest_said(self._journal, memory.scope, _LOOKED_AT)
         if not (moment.view.assistant.calls_a_day and (heard := [each for each in latest if each.role == "user"])):
             return None
         cue = cues.next_cue(moment, heard, has_ended=self._has_ended(memory, heard[-1]))

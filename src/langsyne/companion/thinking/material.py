@@ -40,7 +40,7 @@ def load(connection: Connection, memory: MemoryRow, view: View, ids: Sequence[st
     given = directives.of_memory(connection, memory, anchored=True)
     overruled = {each.anchors[0].message_id for each in given if each.kind in _OVERRULING}
     wanted = [id_ for id_ in dict.fromkeys(ids) if id_ not in overruled and view.notebook.may_rest_on([id_])]
-    found = messages.by_seq(connection, memory, messages.seqs_of(connection, memory, wanted))
+    found = messages.by_seq(connection, memory, list(messages.seqs_of(connection, memory, wanted).values()))
     cut = {
         seq: replace(each, text=shortened(each.text, _LONGEST), speaker=speaker_of(each.speaker, memory) or "user")
         for seq, each in found.items()

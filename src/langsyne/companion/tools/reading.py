@@ -49,7 +49,7 @@ def recall(
     status is Supported, Conflicted (ask them which is right) or NoKnownSupport (memory does not say). Each item is
     dated, has an id, and is marked if it was replaced. The facts read from it follow, with their ids."""
     options: dict[str, Any] = {"as_of": as_of, "since": since, "until": until, "app": app, "activity": box.activity}
-    found = box.memory().recall(query, limit=_RECALLED, budget=_RECALL_TOKENS, screened=True, **options)
+    found = box.memory().recall(query, limit=_RECALLED, budget=_RECALL_TOKENS, withhold=True, **options)
     lines = [f"{found.status}: {found.reason}. {_GUIDANCE[found.status]}"]
     if found.degraded:
         lines.append("Only keywords were matched, so other words may find more.")
@@ -75,7 +75,7 @@ def history(
     memory = box.memory()
     shown = box.activity if app or conversation else "none"  # or a minute of scrolling would bury every chat
     options: dict[str, Any] = {"app": app, "since": since, "until": until, "activity": shown}
-    found = memory.messages(conversation, last=skip + _PAGE + 1, screened=True, **options)
+    found = memory.messages(conversation, last=skip + _PAGE + 1, withhold=True, **options)
     if not (left := found[: max(len(found) - skip, 0)]):
         return "There are no such messages."
     lines = showing.latest(left[-_PAGE:], memory.facts(history=True), showing.CHARACTERS, _LONGEST_MESSAGE)

@@ -7,11 +7,9 @@ from itertools import islice
 
 from langsyne.facts.events import Event
 from langsyne.importers.events.reading import Entry
+from langsyne.language.date_words import MONTHS, WEEKDAYS, weekday_words
 from langsyne.language.sentences import shortened
 
-# Not from `strftime`, which follows the machine's language.
-_MONTHS = "January February March April May June July August September October November December".split()
-_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 _UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
 _PLACES = {"1": "first", "2": "second", "3": "third", "4": "fourth", "5": "fifth", "-1": "last"}
 _WORDED_PARTS = {"FREQ", "INTERVAL", "COUNT", "UNTIL", "BYDAY", "BYMONTH", "BYMONTHDAY", "BYSETPOS", "WKST"}
@@ -73,22 +71,22 @@ def _how_often(parts: dict[str, str], start: datetime) -> str:
     if named := [_weekday(place or parts.get("BYSETPOS", ""), code) for place, code in days]:
         words += f" on {_listed(named)}"
     elif unit == "week":
-        words += f" on {_WEEKDAYS[start.weekday()]}s"
+        words += f" on {WEEKDAYS[start.weekday()]}s"
     elif unit != "day":
         words += f" on day {parts.get('BYMONTHDAY', start.day)}".replace("day -1", "the last day")
     if unit == "year" or "BYMONTH" in parts:
         months = [int(month) for month in parts.get("BYMONTH", str(start.month)).split(",")]
-        words += f" of {_listed([name for number, name in enumerate(_MONTHS, 1) if number in months])}"
+        words += f" of {_listed([name for number, name in enumerate(MONTHS, 1) if number in months])}"
     return words
 
 
 def _weekday(place: str, code: str) -> str:
-    name = next((name for name in _WEEKDAYS if name.upper().startswith(code)), code)
+    name = next((name for name in WEEKDAYS if name.upper().startswith(code)), code)
     return f"the {_PLACES.get(place, f'no. {place}')} {name}" if place else f"{name}s"
 
 
 def _day(day: date) -> str:
-    return f"{_WEEKDAYS[day.weekday()]} {day.day} {_MONTHS[day.month - 1]} {day.year}"
+    return weekday_words(day, year=True)
 
 
 def _listed(items: Sequence[str]) -> str:

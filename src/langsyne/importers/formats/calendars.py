@@ -95,7 +95,7 @@ class CalendarReader(MessageReader):
             line = line.rstrip(b"\n")
             boundary = _BOUNDARY.match(line)
             if boundary and kind and line.upper().split() != [f"END:{kind}".encode()]:
-                findings.skip(f"line {start}: it has no END:{kind}", is_broken=True)
+                findings.skip(f"line {start}: it has no END:{kind}", broken=True)
                 kind = ""
             if boundary and boundary[1].upper() == b"BEGIN" and boundary[2].upper() != b"VCALENDAR":
                 start, kind, lines, size = number, boundary[2].decode().upper(), [boundary[0].strip()], 0
@@ -107,7 +107,7 @@ class CalendarReader(MessageReader):
             elif not kind and (own := _CALENDARS_OWN.match(line)):
                 self._properties[own[1].decode().upper()] = own[2].decode("latin-1").strip()
         if kind:
-            findings.skip(f"line {start}: the file ends before END:{kind}", is_broken=True)
+            findings.skip(f"line {start}: the file ends before END:{kind}", broken=True)
 
     def _decoded(self, data: bytes) -> str:
         was_recoded = self.source.encoding is not None  # as UTF-8, from UTF-16

@@ -159,7 +159,7 @@ def _rows(reader: MessageReader) -> Iterator[tuple[int, Row]]:
             cause = f"it has {len(cells)} cells where the header has {len(titles)}"
             raise InvalidInput(f"line {line}: invalid CSV: {cause}; is a {layout.separator!r} in a cell not quoted?")
         if len(cells) == 1 < len(titles):
-            reader.findings.skip(f"line {line}: it is not a row of the table", is_broken=True)
+            reader.findings.skip(f"line {line}: it is not a row of the table", broken=True)
         else:
             yield line, dict(zip(titles, cells, strict=False))
 

@@ -15,7 +15,8 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 from langsyne.errors import LLMUnavailable
 from langsyne.language.llm.compatible import CompatibleModel
-from langsyne.language.llm.setting import HOSTED_URLS, LLM, LOCAL_URLS, is_on_this_machine
+from langsyne.language.llm.setting import HOSTED_URLS, LLM, LOCAL_URLS
+from langsyne.urls import is_on_this_machine
 
 _NO_KEY = "no-key"  # given none at all, an SDK would take the hosted provider's from the environment
 _BUILDING = threading.Lock()  # the SDKs import their parts on first use

@@ -8,13 +8,10 @@ from langsyne import limits
 from langsyne.activity.facade import Activity
 from langsyne.dialogue.facade import Dialogue
 from langsyne.errors import InvalidInput, NotAllowed
-from langsyne.facts.topics import withheld_from
 from langsyne.journal import census, checks
 from langsyne.journal.access import Key
-from langsyne.journal.forgetting import Selection
-from langsyne.journal.listing import checked_between, listing
+from langsyne.journal.listing import Wanted
 from langsyne.journal.memories import Scope
-from langsyne.journal.settings import checked_shown
 from langsyne.memory import Memory
 from langsyne.runtime import Runtime
 from langsyne.server.api import ingest
@@ -98,25 +95,10 @@ def _ingest(call: Call) -> ingest.Ingested:
 
 
 def _messages(call: Call) -> dict[str, Any]:
-    given, paging = call.arguments, Paging.checked(call.arguments)
-    selection = Selection.checked(*map(given.get, ("id", "conversation", "app", "since", "until")))
-    between = checked_between(given.get("after"), given.get("before"))
-    last, after = checks.optional_count("last", given.get("last")), paging.after(int)
-    journal, activity = call.runtime.journal, checked_shown(given.get("activity", "all"))
-    found = listing(
-        journal,
-        call.scope,
-        selection,
-        last=last,
-        after=after,
-        limit=paging.limit + 1,
-        activity=activity,
-        between=between,
-    )
-    shown = found.messages
-    if checks.flag("screened", given.get("screened", False)):
-        shown = list(map(withheld_from(call.runtime.database, call.scope).veil, shown))
-    return paging.page(shown, found.places.__getitem__)
+    paging, own = Paging.checked(call.arguments), signatures.parameters(Memory.messages)
+    wanted = Wanted.checked(**{name: value for name, value in call.arguments.items() if name in own})
+    found = call.runtime.listing(call.scope, wanted, paging.after(int), paging.limit + 1)
+    return paging.page(found.messages, found.places.__getitem__)
 
 
 def _memories(call: Call) -> dict[str, Any]:

@@ -97,7 +97,7 @@ function reported(memory, { new: added, known, skipped, speakers, notices }) {
   };
   const question = h("div.stack", hint("Is one of these you?"), row(speakers.map((name) => button(name, claim(name)))));
   const left = ({ path, reason, count }) => h("li", h("span", `${path}: ${reason}`), number(count));
-  const broken = skipped.filter((each) => each.is_broken).reduce((sum, each) => sum + each.count, 0);
+  const broken = skipped.filter((each) => each.broken).reduce((sum, each) => sum + each.count, 0);
   const summary = broken ? h("span.problem", `${counted(broken, "part")} could not be read`) : "What was left out";
   return [
     h("p", counted(added, "new message"), known > 0 && `, ${number(known)} already known or forgotten`, ". "),

@@ -1,11 +1,11 @@
 from langsyne.cli.invocation import Invocation, Needs
 
 
-def key(invocation: Invocation) -> None:
+def encryption_key(invocation: Invocation) -> None:
     """Print an embedded store's key.
 
     Keep it apart from your backups: they cannot be read without it. LANGSYNE_KEY takes it as printed.
     """
     with invocation.open(Needs.STORE) as store:
-        secret = store.export_key()
+        secret = store.encryption_key()
     invocation.report({"key": secret}, [secret])

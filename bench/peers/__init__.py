@@ -1,0 +1,1 @@
+"""Other keyless memories beside ours, each in an environment of its own."""

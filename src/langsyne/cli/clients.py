@@ -1,0 +1,73 @@
+"""What the commands that serve an MCP client share."""
+
+import threading
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import langsyne
+from langsyne.cli import output
+from langsyne.cli.exits import Failure
+from langsyne.cli.invocation import Invocation, Needs
+from langsyne.errors import LangsyneError, StoreError
+from langsyne.journal.memories import Scope
+from langsyne.remote import KEY_VARIABLE
+
+if TYPE_CHECKING:
+    from langsyne import LLM, Memory
+
+Url = Annotated[
+    str | None,
+    typer.Option("--url", metavar="URL", help=f"A server to use in place of a store. Its key is {KEY_VARIABLE}."),
+]
+ReadOnly = Annotated[bool, typer.Option("--read-only", help="Read the memory, and never change it.")]
+
+
+class LateMemory(ExitStack):
+    """It opens when first needed. One that would not open is tried again, so a client need not be restarted."""
+
+    def __init__(
+        self, invocation: Invocation, url: str | None, *, read_only: bool, worker: bool, llm: "LLM | None" = None
+    ) -> None:
+        super().__init__()
+        check_options(invocation, url)
+        self._invocation, self._url, self._worker, self._llm = invocation, url, worker, llm
+        self.read_only = read_only
+        self._memory: Memory | None = None
+        self._opening = threading.Lock()
+
+    def get(self) -> "Memory":
+        with self._opening:
+            if self._memory is None:
+                self.close()  # whatever a failed attempt left open
+                self._memory = self._connect(self._url) if self._url else self._open()
+            return self._memory
+
+    def prepare(self) -> None:
+        try:
+            self.get()
+        except (LangsyneError, OSError) as error:
+            output.notice(f"Error: {error}")
+
+    def _open(self) -> "Memory":
+        needs = Needs.PLACE if self.read_only else Needs.NOTHING
+        try:
+            store = self._invocation.open(needs, llm=self._llm, worker=self._worker)
+        except Failure as error:
+            raise StoreError(str(error)) from None
+        return self._invocation.memory(self.enter_context(store))
+
+    def _connect(self, url: str) -> "Memory":
+        store = self.enter_context(langsyne.connect(url))
+        self.read_only |= store.key.read_only
+        scope = store.key.scope(self._invocation.chosen("person"), self._invocation.chosen("assistant"))
+        return store.memory(scope.person, scope.assistant)
+
+
+def check_options(invocation: Invocation, url: str | None) -> None:
+    Scope(invocation.account, invocation.person, invocation.assistant)  # it checks the names
+    if url is not None and not url.strip():
+        raise Failure("--url is empty")
+    if url and invocation.given & {"store", "account"}:
+        raise Failure("--url takes the place of --store, and the key decides the account")
