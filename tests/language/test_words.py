@@ -76,3 +76,9 @@ def test_words_are_ordered_spans_whose_terms_cannot_pass_for_labels(text):
 @given(st.text(st.characters(max_codepoint=0x24F)))
 def test_latin_text_folds_once_and_for_all(text):
     assert fold(fold(text)) == fold(text)
+
+
+@given(st.text("aZ9 -'._+#_\n"))
+def test_plain_text_is_read_as_any_other_is(text):
+    assert list(words(text)) == list(words(f"{text} “"))
+    assert terms(text) == terms(f"{text} “")

@@ -9,8 +9,9 @@ _NEAR = 0.55
 def likeness(later: Remark, earlier: Remark) -> float:
     """1 or more for the same matter: shared words and close meaning each count, and neither is always there."""
     mine, theirs = later.subject, earlier.subject
-    shared = mine.terms & theirs.terms
-    if shared and all(_tells_apart(term, mine, theirs) for term in shared):
+    if not (shared := mine.terms & theirs.terms):
+        return cosine(later.vector, earlier.vector) / _NEAR
+    if all(_tells_apart(term, mine, theirs) for term in shared):
         return 0.0
     share = len(shared) / max(min(len(mine.terms), len(theirs.terms)), 1)
     return (cosine(later.vector, earlier.vector) + 0.5 * share + 0.08 * min(len(shared), 2)) / _NEAR

@@ -74,8 +74,8 @@ class _Thread:
 
     def may_be_over(self, remark: Remark) -> bool:
         """A promise can be kept and a deadline met early, but an occasion cannot be over before it comes."""
-        is_occasion = self.kind in ("event", "worry") and not _DEADLINE.search(self.opening.text)
-        return not (is_occasion and self.is_ahead_of(remark)) or bool(_EARLY.search(remark.text))
+        is_to_come = self.kind in ("event", "worry") and self.is_ahead_of(remark)
+        return not is_to_come or bool(_DEADLINE.search(self.opening.text) or _EARLY.search(remark.text))
 
 
 class Matters:
@@ -85,6 +85,7 @@ class Matters:
         self._bar = bar
         self._open: list[_Thread] = []
         self._hinted: Remark | None = None  # what may be an event, if a date for it follows
+        self._day = 0
         self.dropped: list[Dropped] = []
 
     def hear(self, remark: Remark) -> None:
@@ -95,7 +96,9 @@ class Matters:
         is_a_date = bool(_due(remark)) and not subject_of(remark.topic).terms
         if max(update, opening) < _PLAUSIBLE and remark.chance("news") < _SURE and not (mends or is_a_date):
             return
-        self._open = [each for each in self._open if remark.day - each.last_day <= _REMEMBERED_DAYS]
+        if remark.day != self._day:
+            self._open = [each for each in self._open if remark.day - each.last_day <= _REMEMBERED_DAYS]
+            self._day = remark.day
         own = [each for each in reversed(self._open) if each.opening.speaker == remark.speaker]
         if mends and (thread := _named(remark, own, least=1) or _meant(remark, own, "moved")):
             self._move(thread, remark)

@@ -75,7 +75,7 @@ class Remark:
         """What to put after a quote of it."""
         return self.context and f' {"after" if self.likeliest() == "helped" else "in reply to"} "{self.context}"'
 
-    @property
+    @cached_property
     def day(self) -> int:
         return self.origin.at.toordinal()
 
@@ -84,15 +84,15 @@ class Remark:
         """The person's own words, and neither a note's nor an LLM's."""
         return self.verbatim and self.speaker is None and self.origin.source == self.origin.speaker
 
-    @property
+    @cached_property
     def topic(self) -> str:
         return _DATE.sub(",", self.text)
 
     @cached_property
     def subject(self) -> Subject:
-        return subject_of(f"{self.topic}. {self.context}")
+        return subject_of(f"{self.topic}. {self.context}" if self.context else self.topic)
 
-    @property
+    @cached_property
     def is_bare(self) -> bool:
         """Only an earlier message can tell what it is about."""
         if (cured := _CURED.match(self.text)) and not subject_of(cured[0]).terms:
@@ -117,10 +117,11 @@ class Remark:
 
     def chance(self, *kinds: str) -> float:
         """That it is any of these. The classifier spreads its doubt over kinds that are alike."""
-        return min(sum(self.chances.get(kind, 0) for kind in kinds), 1)
+        return min(sum(filter(None, map(self.chances.get, kinds))), 1)
 
     def likeliest(self, *kinds: str) -> str:
-        return max(kinds or KINDS, key=lambda kind: self.chances.get(kind, 0))
+        kinds = kinds or KINDS
+        return max(filter(self.chances.get, kinds), key=self.chances.__getitem__, default=kinds[0])
 
     def quoted(self, text: str | None = None) -> str:
         text = text or self.text
@@ -130,4 +131,4 @@ class Remark:
 
 
 def cosine(one: Vectors | None, other: Vectors | None) -> float:
-    return 0.0 if one is None or other is None or one.shape != other.shape else float(one @ other)
+    return 0.0 if one is None or other is None or one.shape != other.shape else float(one.dot(other))

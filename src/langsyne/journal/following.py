@@ -5,7 +5,8 @@ crash, two workers never store the same message, and one memory's rows all come 
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -27,6 +28,7 @@ from langsyne.storage.sweeps import Sweep
 
 _STEP_MESSAGES = 256
 _STEP_SECONDS = 1.0
+_RUN_MESSAGES, _RUN_CHARACTERS = 16, 4_000
 _LONGEST_READ = 50_000  # characters
 
 Encode = Callable[[Encoder, str, int], list[Passage]]
@@ -173,19 +175,25 @@ class Learning:
             return _Batch(memory, assistants.of(connection, memory.scope).never_learn, unread) if unread else None
 
     def _read_for_a_while(self, stints: Sequence[_Stint], batch: _Batch) -> int:
-        """Returns the last seq read."""
+        """Returns the last seq read. In a backlog the first follower, which encodes, keeps one run ahead."""
         deadline = time.monotonic() + _STEP_SECONDS
-        encode = cache(plainly)
-        for seq, message in batch.messages.items():
-            waiting = [stint for stint in stints if seq > stint.after]
-            screens = batch.never_learn and any(stint.follower.learns for stint in waiting)
-            screened = self._screen(message, batch.never_learn, encode) if screens else message
-            for stint in waiting:
-                stint.rows[seq] = stint.follower.rows(screened if stint.follower.learns else message, encode)
-            encode.cache_clear()
-            if time.monotonic() > deadline:
-                break
-        return seq
+        runs = ((run, cache(plainly)) for run in _runs(batch.messages))
+        run, encode = next(runs)
+        self._read(stints[:1], batch, run, encode)
+        with ThreadPoolExecutor(1, "langsyne-encoder") as ahead:
+            while time.monotonic() < deadline and (following := next(runs, None)):
+                encoding = ahead.submit(self._read, stints[:1], batch, *following)
+                self._read(stints[1:], batch, run, encode)
+                encoding.result()
+                run, encode = following
+        self._read(stints[1:], batch, run, encode)
+        return run[-1]
+
+    def _read(self, stints: Sequence[_Stint], batch: _Batch, run: Sequence[int], encode: Encode) -> None:
+        screened = cache(lambda seq: self._screen(batch.messages[seq], batch.never_learn, encode))
+        for stint in stints:
+            shown = screened if batch.never_learn and stint.follower.learns else batch.messages.__getitem__
+            stint.rows |= {seq: stint.follower.rows(shown(seq), encode) for seq in run if seq > stint.after}
 
     def _store(self, read: MemoryRow, stints: Sequence[_Stint], through: int) -> bool:
         """Whether the memory has now been read to its end."""
@@ -211,6 +219,19 @@ class Learning:
                 mark = {"follower": stint.follower.name, "version": stint.version, "through": max(stint.rows)}
                 database.put(connection, progress, {"memory_id": memory_id, **mark})
         return is_done
+
+
+def _runs(unread: Mapping[int, Message]) -> Iterator[list[int]]:
+    """Each follower reads a run of messages before the next does, so that its model stays in the processor's cache."""
+    run: list[int] = []
+    characters = 0
+    for seq, message in unread.items():
+        run.append(seq)
+        if (characters := characters + len(message.text)) >= _RUN_CHARACTERS or len(run) == _RUN_MESSAGES:
+            yield run
+            run, characters = [], 0
+    if run:
+        yield run
 
 
 def _insert_unforgotten(connection: Connection, memory_id: int, stint: _Stint) -> None:

@@ -54,19 +54,11 @@ class Message:
 
     @classmethod
     def of(cls, row: AnyRow, settings: Settings) -> Self:
-        return cls(
-            id=row.id,
-            text=row.text,
-            speaker=settings.speaker(row.role, row.name),
-            role=row.role,
-            name=row.name,
-            at=from_micros(row.said_at, row.utc_offset),
-            recorded_at=from_micros(row.recorded_at),
-            conversation=row.conversation,
-            app=row.app,
-            metadata=row.metadata or {},
-            tools=row.tools or [],
-        )
+        """The row has the table's columns, in order: reading them by name takes several times as long."""
+        _, _, id_, _, conversation, app, role, name, said_at, utc_offset, recorded_at, metadata, tools, text, *_ = row
+        times = from_micros(said_at, utc_offset), from_micros(recorded_at)
+        speaker = settings.speaker(role, name)
+        return cls(id_, text, speaker, role, name, *times, conversation, app, metadata or {}, tools or [])
 
 
 _BY_SEQ = select(messages).where(
@@ -78,7 +70,7 @@ def by_seq(connection: Connection, memory: MemoryRow, seqs: Sequence[int]) -> di
     return {
         row.seq: Message.of(row, memory.settings)
         for chunk in in_chunks(seqs)
-        for row in connection.execute(_BY_SEQ, {"memory_id": memory.id, "seqs": chunk})
+        for row in connection.execute(_BY_SEQ, {"memory_id": memory.id, "seqs": chunk}).all()
     }
 
 

@@ -24,7 +24,7 @@ _CHARACTERS_PER_TOKEN = 12  # generous: bounds how much of a huge text is tokeni
 Vectors = NDArray[np.float32]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
 class Passage:
     """A run of tokens: the characters that each covers, and unit vectors for each and for all."""
 

@@ -7,7 +7,10 @@ from functools import lru_cache
 
 Span = tuple[int, int]
 
-_BOUNDARY = re.compile(r"""[.!?…]++["'”’)\]]*+(?=\s|$)|[。！？]++|(?=\n)""")
+# It opens with one set of characters, which is found far faster than a choice of several.
+_BOUNDARY = re.compile(
+    r"""[.!?…。！？\n](?:(?<=\n)|(?<=[。！？])[。！？]*+|(?<![.!?…]{2})[.!?…]*+["'”’)\]]*+(?=\s|$))"""
+)
 _ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|St|Mt|Prof|Jr|Sr|vs|e\.g|i\.e|[A-HJ-Z])$")
 _PIECE = re.compile(r" ?[a-z]{1,6}|\s{2,8}| ?(?:[A-Z](?:[a-z]{1,6}|[A-Z]?)|[0-9]{1,2}|[^ ])")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")  # each costs one token less than it has bytes

@@ -26,6 +26,7 @@ _WORD = re.compile(
     rf"|(?P<symbol>[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff])"
     rf"|{_LETTERS}(?>(?:[-'’._]{_LETTERS})*)(?:\+\+|#(?!\w))?"
 )
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]++(?>(?:[-'._][A-Za-z0-9]++)*)(?:\+\+|#(?!\w))?")  # the same, and quicker
 _JOINT = re.compile(r"[-'._]")
 _CLITIC = re.compile(r"(?:n't|'(?:s|m|d|re|ve|ll))$")
 _ACCENT = re.compile(f"[{_ACCENTS}]")
@@ -41,7 +42,7 @@ class Word(NamedTuple):
 
 
 def words(text: str) -> Iterator[Word]:
-    for match in _WORD.finditer(text):
+    for match in (_ASCII_WORD if text.isascii() else _WORD).finditer(text):
         start, end = match.span()
         if match.lastgroup == "unspaced":
             run = unicodedata.normalize("NFKC", match[0])
@@ -49,12 +50,15 @@ def words(text: str) -> Iterator[Word]:
                 at = start + place * (end - start) // len(run)  # exact, unless composing changed the length
                 yield Word(at, at + 1, tuple(dict.fromkeys((character, run[place : place + 2]))))
         else:
-            yield Word(start, end, (_cached_terms if end - start <= _LONGEST_CACHED else _terms)(match[0]))
+            yield Word(start, end, _terms_of(match[0]))
 
 
 def terms(text: str) -> list[str]:
     """A text of nothing but common words ("The Who") is known by those."""
-    found = [term for word in words(text) for term in word.terms]
+    if text.isascii():
+        found = [term for word in _ASCII_WORD.findall(text) for term in _terms_of(word)]
+    else:
+        found = [term for word in words(text) for term in word.terms]
     return found or [fold(text[word.start : word.end]) for word in words(text)]
 
 
@@ -64,6 +68,10 @@ def fold(text: str) -> str:
         return text.lower()
     bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
     return unicodedata.normalize("NFC", bare).translate(_UNDECOMPOSED)
+
+
+def _terms_of(word: str) -> tuple[str, ...]:
+    return _cached_terms(word) if len(word) <= _LONGEST_CACHED else _terms(word)
 
 
 def _terms(word: str) -> tuple[str, ...]:

@@ -14,9 +14,9 @@ from langsyne.search import bits
 from langsyne.search.entries import hashed
 from langsyne.search.index import NOBODY, Index, Mask, Rows
 
-SEEDS = 64
 MACHINE_DISCOUNT = 0.7  # on matches in an assistant's or a tool's words, unless those are asked for
 
+_SEEDS = (20, 60), (96, 64)  # by the terms in an average message: short ones are cheap, and need their neighbours
 _SATURATION, _LENGTH_SHARE = 0.9, 0.5  # BM25's k1 and b
 _ALREADY_USED = 0.1  # what a word still counts for once it has picked out a speaker or a time
 _COMMON_WORD = 0.6
@@ -81,10 +81,11 @@ def choose(index: Index, query: Query, found: Scan, eligible: Mask, visible: Mas
         promise += (found.named * np.float32(0.1))[index.speaker]
     if query.periods:
         promise += 0.25 * np.maximum(found.said_then, found.tells_of_then)
-    seeds = _best(np.where(eligible, promise, -np.inf), index, SEEDS if limit <= SEEDS else limit * 3 // 2)
+    usual = round(np.interp(index.mean_words, *_SEEDS))
+    seeds = _best(np.where(eligible, promise, -np.inf), index, usual if limit <= usual else limit * 3 // 2)
     seeds = seeds[eligible[seeds]]
-    near = np.concatenate([index.previous[seeds[:SEEDS]], index.following[seeds[:SEEDS]]])
-    close = near.reshape(2, -1)[:, : SEEDS // 2]
+    near = np.concatenate([index.previous[seeds[:usual]], index.following[seeds[:usual]]])
+    close = near.reshape(2, -1)[:, : usual // 2]
     further = [index.previous[close[0][close[0] != NOBODY]], index.following[close[1][close[1] != NOBODY]]]
     rows = np.unique(np.concatenate([certain, seeds, near, *further]))
     chosen: Rows = rows[(rows != NOBODY) & visible[rows]]

@@ -1,9 +1,9 @@
 """The close look: how well each candidate matches each word of the question."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import Connection
 
 from langsyne.language.encoder import Passage, Vectors
 from langsyne.language.sentences import Span
@@ -12,7 +12,7 @@ from langsyne.recall.query import Query
 from langsyne.search import bits
 from langsyne.search.bits import Bits
 from langsyne.search.index import Index, Mask, Rows
-from langsyne.search.vectors import StoredTokens, read_tokens
+from langsyne.search.vectors import StoredTokens, Tokens
 
 UNRELATED = 0.25  # the best cosine that a word finds in a text about something else
 _SAME_WORD = 0.65  # and in a text that holds it
@@ -41,7 +41,7 @@ class Matches:
     """For a long message's column, the passage nearest the question."""
 
 
-def match(connection: Connection, memory_id: int, index: Index, query: Query, scan: Scan, rows: Rows) -> Matches:
+def match(read: Callable[[list[int]], Tokens], index: Index, query: Query, scan: Scan, rows: Rows) -> Matches:
     terms = np.zeros((len(scan.hits), len(rows)), np.float32)
     for strengths, hit in zip(terms, scan.hits, strict=True):
         places = rows.searchsorted(hit.rows).clip(max=len(rows) - 1)
@@ -55,22 +55,22 @@ def match(connection: Connection, memory_id: int, index: Index, query: Query, sc
     if query.passage is None or index.passages is None:
         return Matches(rows, terms, holds, words, phrase, peak, None, {})
 
-    stored = read_tokens(connection, memory_id, index.seq[rows[index.seq[rows] <= index.encoded_through]].tolist())
-    gists = np.zeros((len(rows), len(index.passages) * 8), np.uint8)
+    stored = read(index.seq[rows[index.seq[rows] <= index.encoded_through]].tolist())
     columns, blocks, spans = [], [], {}
-    firsts = index.passage_row.searchsorted(rows)
+    places = index.passage_row.searchsorted(rows)  # of the first passages, and then of the nearest
     for column, seq in enumerate(index.seq[rows].tolist()):
         if tokens := stored.get(seq):
-            pooled = np.ascontiguousarray(index.passages[:, firsts[column] :][:, : len(tokens.passages)].T).view(
-                np.uint8
-            )
-            block, nearest = _tokens_worth_reading(tokens, pooled, query.passage)
-            gists[column] = pooled[nearest]
-            if len(pooled) > 1:
+            block = tokens.bits
+            if (count := len(tokens.passages)) > 1:
+                pooled = bits.as_rows(index.passages[:, places[column] : places[column] + count])
+                block, nearest = _tokens_worth_reading(tokens, pooled, query.passage)
                 spans[column] = tokens.passages[nearest].tolist()[:2]
+                places[column] += nearest
             columns.append(column)
             blocks.append(block)
+    gists = np.zeros((len(rows), len(index.passages) * 8), np.uint8)
     if columns:
+        gists[columns] = bits.as_rows(index.passages[:, places[columns]])
         by_word, phrase[columns], peak[columns] = _compare(query, query.passage, blocks, gists.shape[1])
         least = np.where(index.on_screen[rows[columns]], np.float32(_SAME_WORD), np.float32(KEYWORD_ONLY))
         words[:, columns] = np.maximum(by_word, holds[:, columns] * least)  # a piece keeps few of its tokens
@@ -87,8 +87,6 @@ def _holds(terms: tuple[str, ...], held: dict[str, Mask], columns: int) -> Mask:
 
 def _tokens_worth_reading(tokens: StoredTokens, pooled: Bits, question: Passage) -> tuple[bytes, int]:
     """The tokens of the passages nearest the question, and which is the very nearest."""
-    if len(pooled) == 1:
-        return tokens.bits, 0
     nearest = np.argsort(-bits.cosines(question.pooled[None], pooled)[0])[:_PASSAGES_READ]
     edges = [0, *(tokens.passages["tokens"].cumsum() * pooled.shape[1]).tolist()]
     return b"".join(tokens.bits[edges[n] : edges[n + 1]] for n in sorted(nearest)), int(nearest[0])

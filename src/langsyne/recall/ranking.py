@@ -1,6 +1,7 @@
 """One question's ranking of one memory, with all that went into it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from sqlalchemy import Connection
@@ -19,6 +20,7 @@ from langsyne.recall.request import Request
 from langsyne.recall.signals import Signals, Surroundings, contributions, signals
 from langsyne.recall.whereabouts import Whereabouts
 from langsyne.search.index import NOBODY, Index, Mask, Rows
+from langsyne.search.vectors import TokenCache
 
 _SOURCES = 3  # of each fact asked for, the latest
 
@@ -45,6 +47,7 @@ def rank(
     connection: Connection,
     memory: MemoryRow,
     index: Index,
+    tokens: TokenCache,
     ledger: Ledger,
     query: Query,
     request: Request,
@@ -74,7 +77,7 @@ def rank(
         return None
     certain = np.concatenate([stating, where.likeliest(scan), index.rows_of([also] if also else [])])
     rows = candidates.choose(index, query, scan, eligible, visible, request.limit, certain)
-    matches = match(connection, memory.id, index, query, scan, rows)
+    matches = match(partial(tokens.read, connection, memory, index.encoder), index, query, scan, rows)
     around = Surroundings(index, rows)
     found = signals(index, query, scan, matches, around) | {
         "states_asked_fact": np.isin(rows, stating).astype(np.float32)

@@ -75,7 +75,7 @@ class Recaller:
             asked = query.read(*question, self._now(request, memory.settings))
             seq = seqs_of(connection, memory, [request.explain]).get(request.explain) if request.explain else None
             with self._ledgers.current(connection, memory) as ledger:
-                ranking = rank(connection, memory, index, ledger, asked, request, seq)
+                ranking = rank(connection, memory, index, self._indexes.tokens, ledger, asked, request, seq)
                 if ranking is None:
                     return nothing(
                         "there is no message to search" if asked.words else "the query has no words", degraded

@@ -18,7 +18,8 @@ from langsyne.search.entries import Trait
 from langsyne.search.index import NOBODY, Index, Rows
 
 WEIGHTS_FILE = Path(__file__).with_name("ranking.json")
-_PER_TURN = 0.85  # what is left of a match one turn away
+_REACH = 4  # turns
+_NEARBY = np.float32(0.85) ** np.array([[2], [1], [0], [1], [2]], np.float32)  # what is left of a match so far away
 
 Signals = dict[str, Vectors]
 
@@ -30,28 +31,32 @@ class Surroundings:
         self._rows = rows
         self.turns = {0: rows}
         for step, links in ((-1, index.previous), (1, index.following)):
-            for distance in range(step, 5 * step, step):
+            for distance in range(step, (_REACH + 1) * step, step):
                 nearer = self.turns[distance - step]
                 self.turns[distance] = np.where(nearer == NOBODY, NOBODY, links[nearer])
-        self._columns = {distance: self._columns_of(turns) for distance, turns in self.turns.items()}
+        self._columns = self._columns_of(np.array([self.turns[distance] for distance in range(-_REACH, _REACH + 1)]))
         _, self._sitting = np.unique(index.sitting[rows], return_inverse=True)
         self._by_sitting = self._sitting.argsort(kind="stable")
         self._firsts = self._sitting[self._by_sitting].searchsorted(np.arange(self._sitting.max() + 1))
 
     def at(self, distance: int, values: Vectors) -> Vectors:
-        columns = self._columns[distance]
-        return np.where(columns == NOBODY, np.float32(0), values[..., columns])
+        return self._read(self._columns[_REACH + distance], values)
 
     def best_nearby(self, values: Vectors) -> Vectors:
-        best: Vectors = np.max([_PER_TURN ** abs(turns) * self.at(turns, values) for turns in range(-2, 3)], axis=0)
+        best: Vectors = (self._read(self._columns[_REACH - 2 : _REACH + 3], values) * _NEARBY).max(axis=-2)
         return best
 
     def best_in_sitting(self, values: Vectors) -> Vectors:
         by_sitting: Vectors = np.maximum.reduceat(values[..., self._by_sitting], self._firsts, axis=-1)
         return by_sitting.T[self._sitting].T
 
+    @staticmethod
+    def _read(columns: Rows, values: Vectors) -> Vectors:
+        """NOBODY is -1, and so reads the zero at the end."""
+        return np.concatenate([values, np.zeros_like(values[..., :1])], axis=-1).take(columns, axis=-1)
+
     def _columns_of(self, turns: Rows) -> Rows:
-        places = self._rows.searchsorted(turns).clip(max=len(self._rows) - 1)
+        places = np.minimum(self._rows.searchsorted(turns), len(self._rows) - 1)
         return np.where(self._rows[places] == turns, places, NOBODY)
 
 

@@ -11,7 +11,7 @@ from langsyne.journal.memories import MemoryRow
 from langsyne.language.encoder import Encoder
 from langsyne.search import bits, salience
 from langsyne.search.index import Index
-from langsyne.search.vectors import Vectoriser
+from langsyne.search.vectors import TokenCache, Vectoriser
 from langsyne.storage.cache import Cache
 from langsyne.storage.schema import index_entries, messages, passage_vectors
 
@@ -32,6 +32,7 @@ _ENTRIES, _PASSAGES = (
 class IndexCache:
     def __init__(self) -> None:
         self._indexes: Cache[int, Index] = Cache(_CACHE_MEMORIES, _CACHE_BYTES)
+        self.tokens = TokenCache()
 
     def current(self, connection: Connection, memory: MemoryRow, encoder: Encoder | None) -> Index:
         """The index as of the connection's snapshot. It holds no vectors but the given encoder's."""
@@ -46,6 +47,7 @@ class IndexCache:
 
     def drop(self, memory_id: int) -> None:
         self._indexes.drop(memory_id)
+        self.tokens.drop(memory_id)
 
 
 def _refreshed(index: Index, connection: Connection, memory: MemoryRow, encoder: Encoder | None) -> Index:

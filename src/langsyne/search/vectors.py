@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Table, bindparam, func, or_, select
 
 from langsyne.journal.following import Encode, mark_of
+from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.visits import SCREEN
 from langsyne.language.encoder import MESSAGE_TOKENS, PASSAGE_TOKENS, Passage
 from langsyne.language.models import EncoderSource
 from langsyne.language.words import words
 from langsyne.search import bits
+from langsyne.storage.cache import Cache
 from langsyne.storage.database import in_chunks
 from langsyne.storage.schema import messages, passage_vectors, token_vectors
 
@@ -24,6 +26,7 @@ PASSAGE = np.dtype([("start", "<u4"), ("end", "<u4"), ("tokens", "<u4")])
 _TOKENS_BY_ROLE = {"user": MESSAGE_TOKENS, "note": MESSAGE_TOKENS, "assistant": 64, "tool": 64, "system": 0}
 # The screen shows far more again. Its opening is seldom its gist, so more is read, and only telling words are kept.
 _SCREEN_READ, _SCREEN_KEPT = 3 * PASSAGE_TOKENS, 36
+_CACHE_MEMORIES, _CACHE_BYTES, _MEMORY_BYTES = 1_024, 64 * 2**20, 24 * 2**20
 _OPENING = 200  # characters; a letter among them is sure to give a token
 
 _TOKENS = select(token_vectors.c.seq, token_vectors.c.passages, token_vectors.c.bits).where(
@@ -77,6 +80,34 @@ class StoredTokens:
     bits: bytes
 
 
+Tokens = dict[int, StoredTokens]
+
+
+class _Kept(NamedTuple):
+    basis: object
+    tokens: Tokens
+    size: int
+
+
+class TokenCache:
+    """A conversation's questions keep choosing the same candidates. A seq never comes to mean another message."""
+
+    def __init__(self) -> None:
+        self._kept: Cache[int, _Kept] = Cache(_CACHE_MEMORIES, _CACHE_BYTES)
+
+    def read(self, connection: Connection, memory: MemoryRow, encoder: str | None, seqs: list[int]) -> Tokens:
+        basis, kept = (memory.edits, encoder), self._kept.get(memory.id)
+        if kept is None or kept.basis != basis or kept.size > _MEMORY_BYTES:
+            kept = _Kept(basis, {}, 0)
+        if read := read_tokens(connection, memory.id, [seq for seq in seqs if seq not in kept.tokens]):
+            kept = _Kept(basis, kept.tokens | read, kept.size + sum(len(each.bits) + 300 for each in read.values()))
+            self._kept.keep(memory.id, kept, kept.size)
+        return kept.tokens
+
+    def drop(self, memory_id: int) -> None:
+        self._kept.drop(memory_id)
+
+
 def any_missing(connection: Connection, memory_id: int) -> bool:
     """Whether a message that was encoded lacks its vectors."""
     encoded = messages.c.seq <= mark_of(connection, memory_id, Vectoriser.name).through
@@ -86,9 +117,9 @@ def any_missing(connection: Connection, memory_id: int) -> bool:
     return any(character.isalnum() for opening in openings for character in opening)
 
 
-def read_tokens(connection: Connection, memory_id: int, seqs: Sequence[int]) -> dict[int, StoredTokens]:
+def read_tokens(connection: Connection, memory_id: int, seqs: Sequence[int]) -> Tokens:
     return {
         seq: StoredTokens(np.frombuffer(passages, PASSAGE), packed)
         for chunk in in_chunks(seqs)
-        for seq, passages, packed in connection.execute(_TOKENS, {"memory_id": memory_id, "seqs": chunk})
+        for seq, passages, packed in connection.execute(_TOKENS, {"memory_id": memory_id, "seqs": chunk}).all()
     }

@@ -22,7 +22,10 @@ from langsyne.storage.database import Database, with_way_back
 
 FILE_NAME = "langsyne.db"
 _DRAFT = "langsyne.draft"
-_PRAGMAS = ("cipher_log_level = NONE", "synchronous = FULL", "secure_delete = ON", "foreign_keys = ON")
+_PRAGMAS = (
+    *("cipher_log_level = NONE", "synchronous = FULL", "secure_delete = ON", "foreign_keys = ON"),
+    "cache_size = -16000",  # kB; a page that has left the cache must be decrypted again
+)
 _BUSY_SECONDS = 10
 _CHECKPOINT_SECONDS = 5
 _CHECKPOINT_TRY_SECONDS = 0.1

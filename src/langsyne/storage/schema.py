@@ -5,6 +5,7 @@ Keys lead with the memory's id. A message's row never changes: a revision is a n
 """
 
 from datetime import UTC, datetime, timedelta, timezone
+from functools import lru_cache
 
 from sqlalchemy import (
     JSON,
@@ -45,7 +46,12 @@ def to_micros(moment: datetime) -> int:
 
 
 def from_micros(micros: int, utc_offset: int = 0) -> datetime:
-    return (_EPOCH + timedelta(microseconds=micros)).astimezone(timezone(timedelta(seconds=utc_offset)))
+    return _epoch_at(utc_offset) + timedelta(0, 0, micros)
+
+
+@lru_cache
+def _epoch_at(utc_offset: int) -> datetime:
+    return _EPOCH.astimezone(timezone(timedelta(seconds=utc_offset)))
 
 
 def offset_seconds(moment: datetime) -> int:
@@ -76,8 +82,8 @@ ASLEEP, HELD, READY = "asleep", "held", "ready"  # until `due_at`; until `held_u
 
 
 def _of_jobs(state: str, *columns: str) -> Index:
-    where = text(f"state = '{state}'")
-    return Index(f"jobs_{state}_ix", *columns, postgresql_where=where, sqlite_where=where)
+    """Partial on PostgreSQL too. Only the migration says so, since naming that dialect imports it."""
+    return Index(f"jobs_{state}_ix", *columns, sqlite_where=text(f"state = '{state}'"))
 
 
 jobs = Table(

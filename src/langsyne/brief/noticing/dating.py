@@ -28,7 +28,7 @@ class Due(NamedTuple):
     def days(self) -> tuple[int, int]:
         """The first and the last, as ordinals. A night belongs to the day before it."""
         first = self.start.toordinal()
-        return first, max(first, (self.end - _DAY / 2).toordinal())
+        return first, max(first, self.end.toordinal() - (self.end.hour < 12))
 
     def meets(self, other: "Due") -> bool:
         return self.days[0] <= other.days[1] and other.days[0] <= self.days[1]

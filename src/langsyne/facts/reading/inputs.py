@@ -4,8 +4,10 @@ import hashlib
 import re
 import zlib
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,26 +44,33 @@ class WordModel:
         return [output[0] for output in self._session.run(None, inputs)]
 
 
+_WORDS: WeakKeyDictionary[Passage, Words] = WeakKeyDictionary()  # both networks read the same passage
+
+
 def words_of(text: str, passage: Passage) -> Words:
-    matches = list(_WORD.finditer(text, *passage.span))
-    spans = [match.span() for match in matches]
+    if known := _WORDS.get(passage):
+        return known
+    spans = [match.span() for match in _WORD.finditer(text, *passage.span)]
     firsts = np.searchsorted([end for _, end in passage.offsets], [start for start, _ in spans], side="right")
-    sums = np.add.reduceat(passage.tokens, firsts.clip(max=len(passage.tokens) - 1))
-    spellings = [match[0].lower().replace("’", "'") for match in matches]
-    forms = [
-        (
-            _shape(match[0]) + 6 * (text[match.start() - 1 : match.start()] == "\n"),
-            zlib.crc32(word[-3:].encode()) % ENDINGS,
-        )
-        for match, word in zip(matches, spellings, strict=True)
-    ]
-    vectors = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-9)
-    return Words(spans, spellings, vectors, np.array(forms, np.int64))
+    sums = np.add.reduceat(passage.tokens, np.minimum(firsts, len(passage.tokens) - 1))
+    spelt = [_spelt(text[start:end], text[start - 1 : start] == "\n") for start, end in spans]
+    vectors = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
+    forms = np.array([form for _, form in spelt], np.int64)
+    words = _WORDS[passage] = Words(spans, [spelling for spelling, _ in spelt], vectors, forms)
+    return words
 
 
 def symbols_of(words: Words, vocabulary: Mapping[str, int]) -> NDArray[np.int64]:
     """A word outside the vocabulary is 0, and is known by its vector alone."""
-    return np.column_stack([[vocabulary.get(word, 0) for word in words.spellings], words.forms]).astype(np.int64)
+    symbols = np.empty((len(words.spellings), 3), np.int64)
+    symbols[:, 0], symbols[:, 1:] = [vocabulary.get(word, 0) for word in words.spellings], words.forms
+    return symbols
+
+
+@lru_cache(maxsize=8_192)
+def _spelt(word: str, opens_a_line: bool) -> tuple[str, tuple[int, int]]:
+    spelling = word.lower().replace("’", "'")
+    return spelling, (_shape(word) + 6 * opens_a_line, zlib.crc32(spelling[-3:].encode()) % ENDINGS)
 
 
 def _shape(word: str) -> int:

@@ -5,6 +5,7 @@ The heads learn these too. The rules here are for frames that reach further than
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from langsyne.language.blocks import NOTES
 from langsyne.language.sentences import Span, sentences
@@ -19,8 +20,11 @@ _INTRODUCED = (
     rf"|\b(?<!i )(?:wrote|writes|says|said|posted|forwarded|translate|proofread|rewrite|{_WRITING} (?:from|below))\b)"
 )
 
+_MAY_OPEN = r"""(?:\b(?=\w)|(?=[`"“'‘])|(?<![^\n]))"""  # spares trying every frame at every letter
 _FRAMES = re.compile(
-    "|".join(
+    _MAY_OPEN
+    + "(?:"
+    + "|".join(
         [
             r"```.*?(?:```|\Z)",
             rf"{_LINE_START}<(?P<tag>[a-z][\w-]*+)(?: [^<>]{{0,200}}+)?>.*?(?:</(?P=tag)>|\Z)",  # an injected block
@@ -35,7 +39,8 @@ _FRAMES = re.compile(
             rf"{_SENTENCE_START}(?:let'?s )?(?:pretend|role-?play)\b.*",
             rf"\bin (?:my|our|the|this) (?:[\w&-]+ ){{0,2}}{_FICTION}\b(?=,? (?:i|my|we)\b)[^\n]*",
         ]
-    ),
+    )
+    + ")",
     re.IGNORECASE | re.DOTALL,
 )
 _GAME = re.compile(
@@ -59,8 +64,9 @@ _STATES = re.compile(
 )
 
 
-def borrowed(text: str) -> list[Span]:
-    return [frame.span() for frame in _FRAMES.finditer(text)]
+@lru_cache(maxsize=32)  # each follower asks in turn
+def borrowed(text: str) -> tuple[Span, ...]:
+    return tuple(frame.span() for frame in _FRAMES.finditer(text))
 
 
 def games(text: str) -> Iterator[tuple[Span, str]]:
