@@ -10,6 +10,15 @@ import venv
 
 import pytest
 
+LIST_TOOLS = """
+import asyncio, os, sys, mcp
+async def main():
+    server = mcp.StdioServerParameters(command=sys.argv[1], args=["mcp", "--store", "mcp"], env=dict(os.environ))
+    async with mcp.Client(server) as client:
+        print(*(tool.name for tool in (await client.list_tools()).tools))
+asyncio.run(main())
+"""
+
 
 def run(*command, cwd):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHONPATH", "GIT_DIR"))}
@@ -49,6 +58,7 @@ def test_a_wheel_and_a_git_url_each_install_and_run(pytestconfig, tmp_path):
     installed = {package["name"].lower() for package in json.loads(run(*pip, "list", "--format=json", cwd=tmp_path))}
     assert "langsyne" in installed
     assert not installed & {"torch", "tensorflow", "transformers"}
+    assert "recall" in run(scripts / "python", "-c", LIST_TOOLS, scripts / "langsyne", cwd=tmp_path).split()
     assert remember_and_recall(scripts, tmp_path / "from-wheel") == ("Supported", None, ["tuba"])
 
     run(*pip, "uninstall", "--yes", "langsyne", cwd=tmp_path)

@@ -5,25 +5,21 @@ histories, and answers their questions in a new process. Times are those of the 
 """
 
 import json
-import secrets
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-import psycopg
-from sqlalchemy import make_url
-
 from bench import histories
 from bench.histories import History, Question
 from bench.peers import trial
 from bench.peers.setups import SETUPS, Setup
+from bench.places import bytes_in, new_place
 
 _SAMPLE = 5  # a slow system is asked every fifth question
 _STARTS = 3
@@ -38,32 +34,6 @@ ROWS = {
     "stored": ("Stored for each message", "{:.1f} kB"),
     "install": ("Environment on disk", "{:,.0f} MB"),
 }
-
-
-def bytes_in(folder: Path) -> int:
-    """As `du` counts them."""
-    return sum(path.lstat().st_blocks * 512 for path in folder.rglob("*"))
-
-
-@contextmanager
-def new_place(server: str | None) -> Iterator[tuple[str, Callable[[], int]]]:
-    """An empty folder or database, and a way to weigh it."""
-    if server is None:
-        with tempfile.TemporaryDirectory() as folder:
-            yield folder, lambda: bytes_in(Path(folder))
-        return
-    name = f"peer_{secrets.token_hex(4)}"
-    with psycopg.connect(server, autocommit=True) as connection:
-
-        def size() -> int:
-            return connection.execute("SELECT pg_database_size(%s)", [name]).fetchone()[0]
-
-        connection.execute(f"CREATE DATABASE {name}")
-        try:
-            empty = size()
-            yield make_url(server).set(database=name).render_as_string(hide_password=False), lambda: size() - empty
-        finally:
-            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def run(command: list[Any], variables: dict[str, str], messages: list[Any], questions: list[Question]) -> Any:

@@ -1,4 +1,4 @@
-"""What each system needs in order to run with no LLM, no telemetry and one thread."""
+"""What each system needs in order to run with no LLM, no telemetry and one core."""
 
 import os
 import shutil

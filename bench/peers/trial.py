@@ -106,6 +106,7 @@ class Hindsight:
 def main() -> None:
     result, task = os.fdopen(os.dup(1), "w"), json.load(sys.stdin)
     os.dup2(2, 1)  # some of them print
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     system = globals()[sys.argv[1]](sys.argv[2])
     indexing, answers = 0.0, []
     if messages := task["messages"]:

@@ -1,4 +1,4 @@
-"""The stated limits. Input past one is refused before any work is done."""
+"""The stated limits. Input past one is refused before any work is done, unless its comment says otherwise."""
 
 from langsyne.errors import LimitExceeded
 
@@ -24,7 +24,7 @@ ARCHIVE_NESTING = 2
 MAIL_BYTES = 16 * 2**20  # read of each mail: its words come before its attachments
 REQUESTS_A_MINUTE = 6_000
 PAGE_ITEMS = 1_000
-WAIT_SECONDS = 600
+WAIT_SECONDS = 600  # a server cuts a longer wait to this
 PINS = 200
 PIN_CHARACTERS = 20_000
 THINKING_CALLS = 200

@@ -1,6 +1,7 @@
 """Ingesting and recalling over plain HTTP."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -116,7 +117,7 @@ def test_a_time_in_a_url_may_be_written_in_any_of_its_ways(api):
 def test_interleaved_people_reach_only_their_own_results_and_prompts(
     open_store, location, llm_server, start, client_of
 ):
-    llm_server.script({"facts": []})
+    llm_server.script(lambda _: time.sleep(0.1) or {"facts": []})
     store = open_store(location, llm=llm_server.llm(), worker=True)
     api, markers = client_of(start(store), store.create_key()), {"ana": "quince", "ana2": "medlar"}
 

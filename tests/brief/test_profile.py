@@ -42,11 +42,12 @@ def test_an_open_conflict_shows_both_sides(tell, brief):
     assert "Turin" in item.text
 
 
-def test_a_trait_stays_and_a_chore_does_not(tell, brief):
+def test_a_trait_stays_and_a_chore_does_not(tell, brief, memory):
     tell("2026-03-02 The upload is at 40%, put the result in a text file. By the way I'm left-handed.")
     text = brief("2026-04-02").text
     assert "left-handed" in text
-    assert "upload" not in text
+    assert [word for word in ("upload", "text file") if word in text] == []
+    assert "40%" in memory.recall("upload").evidence[0].text
 
 
 def test_a_repeat_is_one_item_and_an_ending_is_none(tell, brief):

@@ -10,12 +10,15 @@ def test_one_fact_in_many_wordings(tell, memory):
     tell("2026-01-05 I love jazz", "2026-01-12 Jazz is my favourite music", "2026-01-19 I'm really into jazz")
     (jazz,) = memory.facts(history=True)
     assert [source.at.day for source in jazz.sources] == [5, 12, 19]
+    found = memory.recall("What music do I like?")
+    assert {fact.id for item in found.evidence for fact in item.facts} == {jazz.id}
 
 
 def test_a_new_fact_retires_no_unrelated_one(tell, memory, values):
     tell("2026-01-10 I'm a nurse at Elm Clinic and I speak Polish", "2026-02-10 I run the clinic's rota")
     tell("2026-03-10 I speak Greek")
     assert {"nurse", "elm clinic", "polish", "greek"} <= set(values())
+    assert [item.superseded for item in memory.recall("Who runs the rota?").evidence if "rota" in item.text] == [False]
     assert {fact.state for fact in memory.facts(history=True)} == {"current"}
 
 

@@ -31,7 +31,7 @@ def test_things_with_like_names_stay_apart(tell, memory, values):
     tell("2026-05-03T10:10 Roman is my dentist", "2026-05-03T10:15 I loved Oman")
     assert names(memory) == ["Invoice 311", "Invoice 312", "Roman"]
     assert (values(subject="Invoice 311"), values(subject="Invoice 312")) == (["paid"], ["overdue"])
-    assert "roman" in values()
+    assert {"roman", "oman"} <= set(values())
 
 
 def test_two_sams_stay_two(tell, memory, values):

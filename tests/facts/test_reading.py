@@ -78,6 +78,20 @@ def test_passing_through_a_place_changes_neither_job_nor_home(tell, memory, text
     assert [fact.value for fact in memory.facts(attribute="home")] == [home]
 
 
+def test_pasted_words_and_what_ifs_support_nothing(tell, memory):
+    tell("2026-04-03 Help me answer this from Ines: 'I have asthma and I'm moving to Porto.'")
+    tell("2026-06-01 Would a greyhound suit my flat?", "2026-06-02 In my novel I'm a pilot called Rex.")
+    assert {fact.subject for fact in memory.facts(history=True)} <= {"Ines"}
+    for question in (
+        "Where do I live?",
+        "What pets do I have?",
+        "What is my job?",
+        "What is my name?",
+        "Do I have asthma?",
+    ):
+        assert memory.recall(question, now="2026-06-10").status == "NoKnownSupport", question
+
+
 def test_a_rare_noun_is_not_taken_for_an_allergy_a_drug_a_car_or_a_home(tell, memory):
     tell(*(f"2026-03-02 I freeze leftover {dish}." for dish in ("paella", "tagine", "pho", "borscht", "laksa")))
     assert not {fact.attribute for fact in memory.facts()} & {"allergy", "medication", "vehicle", "home"}

@@ -87,6 +87,8 @@ def test_bad_arguments_are_refused(store, memory, refused):
         ("person is empty", lambda: store.erase(person="")),
         ("person must be text", lambda: store.erase(person=None)),
         ("person is empty", lambda: store.memories("")),
+        ("0 to 200", lambda: store.assistant("coach", thinking_calls=limits.THINKING_CALLS + 1)),
+        ("say what to forget", lambda: memory.forget(preview=True)),
         ("outreach", lambda: store.assistant("coach", outreach="yes")),
     ]
     refused(InvalidInput, cases)
@@ -124,9 +126,23 @@ def test_a_call_past_a_limit_is_refused(store, memory, refused):
         ("1,000", lambda: memory.recall("x", limit=limits.RECALL_ITEMS + 1)),
         ("100", lambda: memory.configure(aliases=[f"n{number}" for number in range(limits.ALIASES + 1)])),
         ("200", lambda: store.memory("x" * (limits.SCOPE_CHARACTERS + 1))),
+        ("50", lambda: store.assistant("coach", never_learn=[f"t{number}" for number in range(limits.TOPICS + 1)])),
+        ("8,192", lambda: memory.activity.record("x", app="a", title="x" * (limits.URL_CHARACTERS + 1))),
+        ("8,192", lambda: memory.activity.record("x", app="a", title="t", url="x" * (limits.URL_CHARACTERS + 1))),
         ("65,536", lambda: memory.add({"content": "x", "metadata": {"a": half}}, metadata={"b": half})),
     ]
     refused(LimitExceeded, cases)
+
+
+@pytest.mark.local_only
+def test_a_full_list_takes_no_more(memory, monkeypatch):
+    monkeypatch.setattr(limits, "PINS", 2)
+    monkeypatch.setattr(limits, "ACTIVITY_RULES", 2)
+    for put in (memory.pin, memory.activity.deny):
+        put("one"), put("two")
+        with pytest.raises(LimitExceeded, match="limit is 2"):
+            put("three")
+    assert (len(memory.pins()), memory.activity.policy().denied_apps) == (2, ["one", "two"])
 
 
 def test_tool_data_and_metadata_count_towards_the_batch(memory, refused):

@@ -50,6 +50,7 @@ def test_a_reading_under_way_does_not_bring_back_what_went(unaided, llm_server, 
     llm_server.script(gate, {"facts": []})
     memory.add([{"content": CELLO, "at": "2026-01-01"}, message])
     eventually(lambda: not memory.settle(timeout=0.05) and gate.reached.is_set())
+    earlier = list(memory.export())
     if how == "forget":
         memory.forget("m")
         memory.add(message)
@@ -61,6 +62,9 @@ def test_a_reading_under_way_does_not_bring_back_what_went(unaided, llm_server, 
     gate.open(facts=[fact(PILLS, "medication", "zorvaline")], summary="Toma zorvaline.")
     assert memory.settle()
     memory.rebuild()
+    if how == "forget":
+        memory.restore(earlier)
+        assert [each.text for each in memory.messages()] == [CELLO]
     assert memory.settle()
     assert "zorvaline" not in str([each for each in memory.export() if each["type"] != "message"])
     assert ["zorvaline" in prompt for prompt in llm_server.prompts] == [True, False]

@@ -27,7 +27,10 @@ def test_the_prompt_holds_the_role_the_memory_and_both_sides_of_the_conversation
     assert "(Wednesday 3 June 2026)\n1 person: Hola otra vez\n2 assistant: ¿Qué tal?\n" in prompt
 
 
-def test_the_lookup_key_and_secrets_are_never_sent(store, llm_server):
+def test_the_lookup_key_and_secrets_are_never_sent(store, llm_server, encoder, monkeypatch, caplog):
+    encoded, encode = [], encoder.encode
+    monkeypatch.setattr(encoder, "encode", lambda text, **options: encoded.append(text) or encode(text, **options))
+    caplog.set_level("DEBUG")
     key, token = "dana@example.org", "ghp_" + "a1B2c3D4e5F6" * 3
     memory = store.memory(key)
     memory.add({"name": key, "content": "I work at Alder. My sister has an exam on Friday."}, at="2026-01-01")
@@ -37,6 +40,8 @@ def test_the_lookup_key_and_secrets_are_never_sent(store, llm_server):
     memory.ask(f"When do I deploy with {token}?")
     assert ["I deploy on Fridays" in prompt for prompt in llm_server.prompts] == [False, True, True]
     assert not any(key in prompt or token in prompt for prompt in llm_server.prompts)
+    assert "I deploy on Fridays" in str(encoded)
+    assert token not in str(encoded) + caplog.text
 
 
 def test_a_topic_that_must_never_be_learned_is_never_sent(store, chat, llm_server):

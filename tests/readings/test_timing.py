@@ -66,6 +66,21 @@ def test_turns_that_are_not_the_persons_cost_no_call(unaided, llm_server):
 
 
 @BOTH
+def test_four_processes_write_while_a_worker_waits_for_the_llm(unaided, location, llm_server, gate, eventually, python):
+    llm_server.script(gate)
+    memory = unaided().memory("dana")
+    memory.add("Tengo dos gatos y un perro", at="2026-01-01")
+    eventually(lambda: not memory.settle(timeout=0.05) and gate.reached.is_set())
+    script = """
+        memory = langsyne.open(sys.argv[1], worker=False).memory("dana")
+        for number in range(200):
+            memory.add(f"turn {number}", conversation=sys.argv[2])
+    """
+    for writer in [python.start(script, location, name) for name in "abcd"]:
+        python.finish(writer)
+    assert len(memory.messages()) == 801
+
+
 def test_everything_else_goes_on_while_the_llm_hangs(open_store, location, llm_server, gate, known, eventually):
     llm_server.script(gate)
     memory = open_store(location, llm=llm_server.llm(), worker=True).memory("dana")

@@ -40,6 +40,21 @@ def test_work_that_fails_stays_visible_and_is_done_once_after_a_restart(
     assert all(encoders_of(memory))
 
 
+def test_encoding_again_resumes_where_it_stopped(open_store, location, tiny_encoder, ranked):
+    with open_store(location, encoder=tiny_encoder(384)) as store:
+        store.memory("dana").add([{"role": "assistant", "content": f"parcel p{number}"} for number in range(300)])
+        assert store.settle()
+    with open_store(location, encoder=tiny_encoder(768)) as store:
+        [learn] = [kind for kind in store._runtime.worker._kinds.values() if kind.name == "learn"]
+        assert learn.step(1)  # one step reads only so many
+        assert "parcel p299" in ranked(store.memory("dana"), "p299", limit=300)
+    store = open_store(location, encoder=tiny_encoder(768))
+    assert 0 < store.status().unencoded < 300
+    assert store.settle()
+    assert len(set(encoders_of(store.memory("dana"))) - {None}) == 1
+    assert store.status().unencoded == 0
+
+
 def test_a_changed_encoder_is_noticed_and_its_vectors_never_mix(
     open_store, location, new_location, tiny_encoder, ranked
 ):

@@ -69,6 +69,24 @@ def test_a_discarded_reply_is_never_recalled(memory, say, llm_server, clock, ran
 
 
 @pytest.mark.parametrize("known_before", [[], ["I live in Leeds."]])
+def streamed_calls(chunks):
+    calls = {}
+    for part in (part for chunk in chunks for part in chunk.choices[0].delta.to_dict().get("tool_calls", ())):
+        if (call := calls.setdefault(part.pop("index"), part)) is not part:
+            call["function"]["arguments"] += part["function"]["arguments"]
+    return list(calls.values())
+
+
+def test_the_same_request_gets_the_same_recall_in_the_same_order(memory, say, llm_server):
+    memory.add([f"I keep bees in hive {number}." for number in range(6)], at="2026-01-01")
+    assert memory.settle()
+    for _ in range(2):
+        say(user("Where do I keep bees?"))
+    first, second = (request["messages"] for request in llm_server.requests)
+    assert "hive" in str(first[-1])
+    assert first == second
+
+
 def test_learning_leaves_the_system_prompt_and_older_history_as_they_were(memory, say, llm_server, clock, known_before):
     memory.add(known_before, at="2026-01-01")
     said = [{"role": "system", "content": "You are Pip."}]
@@ -97,7 +115,7 @@ def test_tool_calls_images_and_unknown_fields_arrive_intact(memory, say, llm_ser
         calls = [{"id": f"{number}{each}", "type": "function", "function": function} for each in "ab"]
         llm_server.script(llm_server.raw(None, "tool_calls", tool_calls=calls))
         reply = say(*said, tools=tools, stream=stream, extra_body={"top_k": 7, "future": {"x": None}}).parse()
-        assert list(reply) if stream else reply.choices[0].message.to_dict()["tool_calls"] == calls
+        assert (streamed_calls(reply) if stream else reply.choices[0].message.to_dict()["tool_calls"]) == calls
         request = llm_server.requests[-1]
         assert (request["tools"], request["top_k"], request["future"]) == (tools, 7, {"x": None})
         _, asked, *rounds = request["messages"]
@@ -105,6 +123,9 @@ def test_tool_calls_images_and_unknown_fields_arrive_intact(memory, say, llm_ser
         said += [{"role": "assistant", "content": None, "tool_calls": calls, "reasoning_content": "Hmm"}]
         said += [{"role": "tool", "tool_call_id": call["id"], "content": "Dry"} for call in calls]
     assert [message.role for message in memory.messages()] == [each["role"] for each in said[:-2]]
+    llm_server.script("Dry all week.")
+    say(*said, tools=tools)
+    assert llm_server.requests[-1]["messages"][2:] == said[1:]
     assert {message.metadata["relayed"] for message in memory.messages()} == {"live"}
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from langsyne.facts import attributes, slots
 from langsyne.facts.entities import PERSON
-from langsyne.facts.reading.voices import assertions
+from langsyne.facts.reading.voices import assertions, borrowed
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import Vectors
 from langsyne.language.english import FRAMING_WORDS, may_be_english
@@ -39,6 +39,8 @@ class Signs:
     """Someone in the question who is in no message."""
     is_certain: bool
     """A fact gives just what is asked, or the query is a search for words and they are all there."""
+    is_borrowed: bool
+    """The question is about the person, and what matches is something that they only pasted or imagined."""
     as_fitted: bool
     """There are vectors, and the question is in the script that the weights were fitted on."""
 
@@ -91,7 +93,10 @@ def read_signs(ranking: Ranking, picks: Sequence[Pick], messages: Mapping[int, M
     missing = [query.spelling(query.words[place]) for place in lacking]
     is_certain = bool(values["asked_attribute"] or (values["all_there"] and not query.is_a_question)) and not stranger
     as_fitted = may_be_english(query.text) and _vectors_see_it(ranking, weights, best[0])
-    return Signs({name: float(value) for name, value in values.items()}, missing, stranger, is_certain, as_fitted)
+    of_oneself = no_such_fact or (query.folded[0] in ("do", "am") and query.folded[1:2] == ["i"])
+    is_borrowed = of_oneself and not in_statements and _is_mostly_borrowed(messages[picks[0].seq])
+    plain = {name: float(value) for name, value in values.items()}
+    return Signs(plain, missing, stranger, is_certain, is_borrowed, as_fitted)
 
 
 def content_weights(ranking: Ranking) -> Vectors:
@@ -144,6 +149,11 @@ def _stated_terms(ranking: Ranking, message: Message) -> set[str]:
     if message.role in ("user", "note"):
         parts = [clause for part in parts for clause in assertions(part)]
     return set(terms(" ".join(parts)))
+
+
+def _is_mostly_borrowed(message: Message) -> bool:
+    text = message.text[:READ_CHARACTERS]
+    return message.role == "user" and 2 * sum(end - start for start, end in borrowed(text)) > len(text)
 
 
 def _is_all_that_is_asked(ranking: Ranking, weights: Vectors, pick: Pick) -> bool:

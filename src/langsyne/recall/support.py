@@ -33,6 +33,8 @@ def confidence(signs: Signs, messages: int) -> float:
     else:  # all that can be judged is how much of the question is there
         unmet = max(values["missing_possession"], values["stranger"])
         odds = 8 * (values["covered"] - 0.3 - 0.6 * unmet)
+    if signs.is_borrowed:
+        odds = min(odds, -1)
     return max(1 / (1 + math.exp(-odds)), CERTAIN * signs.is_certain)
 
 

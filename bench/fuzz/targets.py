@@ -1,0 +1,95 @@
+"""The parsers, each as a function of text."""
+
+import io
+import random
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache, partial
+
+from bench.fuzz.samples import FILES, HOLE, PIECES
+from langsyne import InvalidInput, Message
+from langsyne.brief.noticing.writer import RemarkWriter
+from langsyne.facts.reading.local import LocalReader
+from langsyne.importers.options import Options
+from langsyne.importers.planning import planned
+from langsyne.journal.core import Entry
+from langsyne.journal.following import plainly
+from langsyne.language import consent
+from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
+from langsyne.language.scrubbing import scrub
+from langsyne.language.timephrases import find_time_phrases
+from langsyne.search import entries
+
+_AT = datetime(2026, 3, 1, 9, tzinfo=UTC)
+_READER = LocalReader(EncoderSource(DEFAULT_ENCODER))
+
+
+def _message(text: str, role: str = "user") -> Message:
+    return Message("m", text, role, role, None, _AT, _AT, None, None, {}, [])
+
+
+def _read(text: str) -> None:
+    encode = cache(plainly)
+    for claim in (claim for role in ("user", "assistant") for claim in _READER.read(_message(text, role), encode)):
+        assert 0 <= claim.span[0] <= claim.span[1] <= len(text)
+    RemarkWriter(_READER).rows(_message(text), encode)
+
+
+def import_file(name: str, content: bytes) -> None:
+    """To refuse a file is no fault."""
+    options = Options.checked((), False, None, None, None)
+    with suppress(InvalidInput), planned([(name, io.BytesIO(content))], options, lambda step: None):
+        pass
+
+
+def _within(name: str, text: str) -> None:
+    import_file(name, FILES[name].replace(HOLE, text).encode())
+
+
+TEXT: dict[str, Callable[[str], object]] = {
+    "time phrases": lambda text: find_time_phrases(text, _AT),
+    "scrubber": partial(scrub, contacts=True),
+    "index": lambda text: (entries.row_for(1, Entry(1, 1, _message(text))), consent.wish(text), consent.objects(text)),
+    "reader": _read,
+}
+IMPORTERS: dict[str, Callable[[str], object]] = {name: partial(_within, name) for name in FILES}
+
+
+def mixture(chance: random.Random, most: int = 30) -> str:
+    return "".join(chance.choices(PIECES, k=chance.randint(1, most)))
+
+
+def mutated(text: str, chance: random.Random) -> bytes:
+    for _ in range(chance.randint(1, 3)):
+        lines = text.splitlines(keepends=True) or [""]
+        start = chance.randrange(len(text) + 1)
+        line, end = chance.randrange(len(lines)), start + chance.choice((0, 1, 4, 20))
+        field = lines[line].partition(":")[0]
+        text = chance.choice(
+            (
+                text[:start] + mixture(chance, 2) + text[end:],
+                text[:start] + text[end:],
+                text[:start],
+                "".join([*lines[:line], *lines[line + 1 :]]),
+                "".join([*lines[: line + 1], *lines[line:]]),
+                "".join([*lines[:line], f"{field}:{_value(chance)}{',' * (',' in lines[line])}\n", *lines[line + 1 :]]),
+            )
+        )
+    return text.encode(chance.choice(("utf-8",) * 8 + ("utf-16", "cp1252")), errors="replace")
+
+
+def _value(chance: random.Random) -> str:
+    return chance.choice(("null", "[]", "{}", "[[]]", "[null]", "0", "-1", "1e999", "9" * 30, "true", '""', '"a"', ""))
+
+
+def crashes(name: str, rounds: int, seed: int = 0) -> dict[str, object]:
+    """An input for each different error."""
+    chance, found = random.Random(seed), {}
+    for _ in range(rounds):
+        given = mutated(FILES[name], chance) if name in FILES else mixture(chance)
+        try:
+            import_file(name, given) if name in FILES else TEXT[name](given)
+        except Exception as error:  # noqa: BLE001 - finding these is the point
+            found.setdefault(f"{type(error).__name__}: {error}"[:80], given)
+    return found
