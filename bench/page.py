@@ -16,7 +16,7 @@ from statistics import median
 from playwright.sync_api import Page, sync_playwright
 
 import langsyne
-from bench import histories, speed
+from bench import growing, histories
 from langsyne.importers import import_files
 from langsyne.server import application
 
@@ -60,7 +60,7 @@ def measure(store: langsyne.Store) -> None:
     with signed_in(store) as page:
         laps = [[page.evaluate(DRAWN, view) for view in VIEWS] for _ in range(6)]
         page.evaluate(DRAWN, "ask")
-        asked = [ask(page, question) for question in speed.PLANTED.values()]
+        asked = [ask(page, question) for question in growing.PLANTED.values()]
         for view, (first, *later) in zip([*VIEWS, "a question"], [*zip(*laps, strict=True), asked], strict=True):
             print(f"| {view} | {first:.0f} ms | {median(later):.0f} ms |")
         memory = store.memory(histories.PERSON)
@@ -94,7 +94,7 @@ def main() -> None:
     if given.pictures:
         take_pictures(given.pictures)
         return
-    with histories.remembered(speed.grown(given.data, given.size), given.cache) as (store, _):
+    with histories.remembered(growing.grown(given.data, given.size), given.cache) as (store, _):
         measure(store)
 
 

@@ -1,19 +1,20 @@
-"""Speed and size, each beside its bare cost: python -m bench.speed DATA [--sizes 5000 50000]
+"""Speed and size as a memory grows: python -m bench.speed DATA [--sizes 5000 50000 500000]
 
-Small figures use one LoCoMo history. Larger memories are made of LongMemEval's turns, with answers planted.
+The smallest memory is one LoCoMo history. All are open at once and take turns, so that a busy moment slows each alike.
 """
 
 import os
-import random
 import secrets
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
-from itertools import cycle, islice
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -22,22 +23,20 @@ import sqlcipher3
 
 import langsyne
 from bench import histories
+from bench.growing import PLANTED, grown, multiply
 from bench.histories import PERSON, History
+from bench.places import bytes_in
 from langsyne.language.encoder import MESSAGE_TOKENS
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
 
-PLANTED = {
-    "The spare key to the boathouse is under the heron statue.": "Where is the boathouse key?",
-    "My grandmother taught me to make quince paste.": "Who showed me how to make quince paste?",
-    "I finally sold the theremin to a man from Tartu.": "Who bought my theremin?",
-    "Our ferry to Hirtshals was cancelled by the storm.": "Why didn't the ferry to Hirtshals sail?",
-    "I bruised a rib falling off a unicycle.": "How did I hurt my rib?",
-}
+MOST_ENCODED = 50_000
+BARE = "bare"
 RECALL_IN_A_NEW_PROCESS = """
-import sys, langsyne
+import sys, time, langsyne
 with langsyne.open(sys.argv[1], llm=False) as store:
-    for question in sys.argv[3:]:
+    for number, question in enumerate(sys.argv[3:]):
         store.memory(sys.argv[2]).recall(question)
+        number or print(time.time())
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 
@@ -48,97 +47,88 @@ def seconds(action: Callable[..., object], *arguments: Any) -> float:
     return time.perf_counter() - started
 
 
-def median_ms(action: Callable[[Any], object], inputs: Iterable[Any]) -> float:
-    return 1_000 * median(seconds(action, each) for each in inputs)
+def in_turns(actions: Mapping[Any, Callable[[Any], object]], inputs: Sequence[Any]) -> dict[Any, float]:
+    """The median milliseconds of each."""
+    times: dict[Any, list[float]] = {name: [] for name in actions}
+    for start in range(0, len(inputs), 10):
+        for name, action in actions.items():
+            times[name] += [seconds(action, each) for each in inputs[start : start + 10]]
+    return {name: 1_000 * median(each) for name, each in times.items()}
 
 
-def bare_insert_ms(folder: Path, texts: list[str]) -> float:
+@contextmanager
+def bare_insert(folder: Path) -> Iterator[Callable[[str], object]]:
     with closing(sqlcipher3.connect(folder / "bare.db", isolation_level=None)) as connection:
-        for statement in (
-            f"PRAGMA key = \"x'{secrets.token_hex(32)}'\"",
-            "PRAGMA journal_mode = WAL",
-            "PRAGMA synchronous = FULL",
-            "CREATE TABLE notes (text)",
-        ):
-            connection.execute(statement)
-        return median_ms(lambda text: connection.execute("INSERT INTO notes VALUES (?)", (text,)), texts)
+        for pragma in (f"key = \"x'{secrets.token_hex(32)}'\"", "journal_mode = WAL", "synchronous = FULL"):
+            connection.execute(f"PRAGMA {pragma}")
+        connection.execute("CREATE TABLE notes (text)")
+        yield lambda text: connection.execute("INSERT INTO notes VALUES (?)", (text,))
 
 
-def indexing(history: History) -> str:
-    encoder = EncoderSource(DEFAULT_ENCODER).fetch()
+def indexing(history: History, cores: set[int]) -> str:
+    """From `add` until facts and the brief are settled, beside encoding the same text. The median of three."""
+    encoder, every_core, runs = EncoderSource(DEFAULT_ENCODER).fetch(), os.sched_getaffinity(0), []
     texts = [message["content"] for message in history.messages]
-    bare = seconds(lambda: [encoder.encode(text, max_tokens=MESSAGE_TOKENS) for text in texts])
-    with tempfile.TemporaryDirectory() as scratch, langsyne.open(scratch, llm=False, worker=False) as store:
-        memory = store.memory(PERSON)
-        whole = seconds(lambda: (memory.add(history.messages), memory.settle()))
-    return f"Indexing: {len(texts) / whole:.0f} messages a second, {bare / whole:.2f} of the bare encoder's rate"
+    os.sched_setaffinity(0, cores)
+    for _ in range(3):
+        bare = seconds(lambda: [encoder.encode(text, max_tokens=MESSAGE_TOKENS) for text in texts])
+        with tempfile.TemporaryDirectory() as scratch, langsyne.open(scratch, llm=False, worker=False) as store:
+            whole = seconds(store.memory(PERSON).add, history.messages) + seconds(store.settle)
+        runs.append((bare / whole, len(texts) / whole))
+    os.sched_setaffinity(0, every_core)
+    share, rate = sorted(runs)[1]
+    return f"Indexing {history.name} on {len(cores)} cores: {rate:.0f} a second, {share:.2f} of the bare encoder's rate"
 
 
-def grown(data: Path, size: int) -> History:
-    def turns() -> Iterator[dict[str, Any]]:
-        for lap, history in enumerate(cycle(histories.longmemeval(data))):
-            yield from (
-                each | {"id": f"{lap}-{each['id']}", "conversation": f"{lap}-{each['conversation']}"}
-                for each in history.messages
-            )
-
-    messages = list(islice(turns(), size))
-    for number, text in enumerate(PLANTED):
-        place = random.Random(number).randrange(size)
-        messages[place] = messages[place] | {"role": "user", "content": text}
-    return History(f"grown-{size}", messages, [], held_out=True)
+def copy_of(history: History, cache: Path | None, folder: Path, times: int) -> Path:
+    with histories.remembered(history, cache) as (store, _):
+        store._runtime.database.purge()  # which empties the log into the file
+        shutil.copytree(store.location, folder)
+    if times > 1:
+        with langsyne.open(folder, llm=False, worker=False) as store:
+            multiply(store, times)
+    return folder
 
 
-def in_a_new_process(location: str, questions: list[str]) -> tuple[float, float]:
-    """Seconds from start to exit, and peak memory in MB."""
-    started = time.perf_counter()
-    command = [sys.executable, "-c", RECALL_IN_A_NEW_PROCESS, location, PERSON, *questions]
-    peak = subprocess.run(command, capture_output=True, check=True).stdout
-    return time.perf_counter() - started, int(peak) / 1_024
+def in_a_new_process(folder: Path, questions: list[str]) -> tuple[float, float]:
+    """Seconds from its start to its first recall, and its peak memory in MB after all of them."""
+    started, command = time.time(), [sys.executable, "-c", RECALL_IN_A_NEW_PROCESS, folder, PERSON, *questions]
+    first, peak = subprocess.run(command, capture_output=True, check=True).stdout.split()
+    return float(first) - started, int(peak) / 1_024
 
 
-def briefing(memory: langsyne.Memory, history: History, questions: list[str]) -> str:
-    """A new day's brief is read from the database and composed. A repeat is only checked to be current."""
-    encoder = EncoderSource(DEFAULT_ENCODER).fetch()
-    bare = median_ms(lambda question: encoder.encode(question, max_tokens=MESSAGE_TOKENS), questions)
-    last = max(message["at"] for message in history.messages)
-    new_day = median_ms(lambda day: memory.brief(now=last + timedelta(days=day % 2)), range(40))
-    repeat = median_ms(lambda _: memory.brief(now=last), range(100))
-    memory.pin("A new pin asks for a consolidation.")
-    consolidation = seconds(memory.settle)
-    return (
-        f"| {len(history.messages):,} | {repeat:.1f} ms ({repeat / bare:.1f} bare encodings) "
-        f"| {new_day:.1f} ms ({new_day / bare:.1f}) | {consolidation:.2f} s |"
-    )
+def found(memory: langsyne.Memory) -> str:
+    hits = sum(text in [item.text for item in memory.recall(asked).evidence] for text, asked in PLANTED.items())
+    return f"{hits} of {len(PLANTED)}"
 
 
-def row(history: History, cache: Path | None, questions: list[str], texts: list[str]) -> tuple[str, str]:
-    with histories.remembered(history, cache) as (store, memory):
-        location = store.status().location
-        start = median(in_a_new_process(location, questions[:1])[0] for _ in range(3))
-        _, peak = in_a_new_process(location, questions)
-        recall = median_ms(memory.recall, questions)
-        prompt = median_ms(memory.dialogue(history.messages[-1]["conversation"]).prompt, questions)
-        planted = sum(
-            text in [item.text for item in memory.recall(question).evidence] for text, question in PLANTED.items()
-        )
-        memory.configure(vivid=len(history.messages) // 10)
-        faded = median_ms(memory.recall, questions)
-        memory.configure(vivid=None)
-        with tempfile.TemporaryDirectory() as scratch:
-            store.backup(scratch)
-            stored = sum(file.stat().st_size for file in Path(scratch).iterdir()) / len(history.messages)
-            with langsyne.open(scratch, llm=False, worker=False) as copy:
-                copy.memory(PERSON).facts()  # loads the ledger, as any process that is in use has
-                brief = briefing(copy.memory(PERSON), history, questions)
-                add = median_ms(lambda text: copy.memory(PERSON).add(text, conversation="today"), texts)
-            bare = bare_insert_ms(Path(scratch), texts)
-    found = "-" if history.questions else f"{planted} of {len(PLANTED)}"
-    return (
-        f"| {len(history.messages):,} | {recall:.1f} ms | {faded:.1f} ms | {prompt:.1f} ms | {found} "
-        f"| {add:.2f} ms ({add / bare:.1f} bare inserts) "
-        f"| {start:.2f} s | {peak:.0f} MB | {stored:,.0f} |"
-    ), brief
+def measure(folders: dict[int, Path], questions: list[str], texts: list[str], stack: ExitStack) -> Iterator[tuple]:
+    """Rows: a name, the form of a cell, and the cells by size."""
+    stores = {size: stack.enter_context(langsyne.open(each, llm=False, worker=False)) for size, each in folders.items()}
+    memories = {size: store.memory(PERSON) for size, store in stores.items()}
+    latest = {size: memory.messages(last=1)[0] for size, memory in memories.items()}
+    encode = partial(EncoderSource(DEFAULT_ENCODER).fetch().encode, max_tokens=MESSAGE_TOKENS)
+
+    def each(action: Callable[[langsyne.Memory, langsyne.Message], Any]) -> dict[int, Any]:
+        return {size: action(memory, latest[size]) for size, memory in memories.items()}
+
+    yield "Stored for each message", "{:.1f} kB", {size: bytes_in(at) / size / 1_000 for size, at in folders.items()}
+    each(lambda memory, _: memory.pin("So does this one."))
+    yield "A new brief after an edit", "{:.1f} s", each(lambda memory, _: seconds(memory.settle))
+    cold = {size: in_a_new_process(folder, questions) for size, folder in folders.items()}
+    yield "Process start to first recall", "{:.1f} s", {size: start for size, (start, _) in cold.items()}
+    yield "Peak memory of that process", "{:,.0f} MB", {size: peak for size, (_, peak) in cold.items()}
+    yield "Planted answers found", "{}", each(lambda memory, _: found(memory)) | {min(folders): ""}
+    yield "`recall` p50", "{:.1f} ms", in_turns(each(lambda memory, _: memory.recall), questions[::2])
+    prompts = each(lambda memory, last: memory.dialogue(last.conversation).prompt)
+    yield "`prompt` p50", "{:.1f} ms", in_turns(prompts, questions[1::2])
+    briefs = each(lambda memory, last: lambda _: memory.brief(now=last.at))
+    yield "`brief` p50; bare: encoding a query", "{:.2f} ms", in_turns(briefs | {BARE: encode}, questions)
+    new_days = each(lambda memory, last: lambda day: memory.brief(now=last.at + timedelta(days=day % 2)))
+    yield "The first `brief` of a day", "{:.1f} ms", in_turns(new_days, range(40))
+    adds = each(lambda memory, _: partial(memory.add, conversation="today"))
+    adds[BARE] = stack.enter_context(bare_insert(next(iter(folders.values())).parent))
+    yield "`add` p50; bare: a committed insert", "{:.2f} ms", in_turns(adds, texts)
 
 
 def main() -> None:
@@ -146,19 +136,21 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="*", default=[5_000, 50_000])
     args = parser.parse_args()
     os.environ.setdefault("LANGSYNE_KEY", "0" * 64)
-    small = max(histories.locomo(args.data), key=lambda history: -abs(len(history.messages) - 600))
-    texts = [message["content"] for message in small.messages[:300]]
-    print(indexing(small))
-    rows = [row(small, args.cache, [question.text for question in small.questions[:100]], texts)]
-    questions = [history.questions[0].text for history in islice(histories.longmemeval(args.data), 100)]
-    rows += [row(grown(args.data, size), args.cache, questions, texts) for size in args.sizes]
-    headings = (
-        "| Messages | Recall p50 | With a tenth vivid | Prompt p50 | Planted found | Add p50 | Start to first recall "
-        "| Peak memory | Bytes a message |",
-        "| Messages | Brief p50 | First brief of a day | Consolidation |",
-    )
-    for heading, lines in zip(headings, zip(*rows, strict=True), strict=True):
-        print("", heading, "|---" * (heading.count("|") - 1) + "|", *lines, sep="\n")
+    small = min(histories.locomo(args.data), key=lambda history: abs(len(history.messages) - 600))
+    cores = os.sched_getaffinity(0)
+    for history, allowed in ((small, cores), (small, {max(cores)}), (grown(args.data, 200), {max(cores)})):
+        print(indexing(history, allowed), flush=True)
+    questions = [history.questions[0].text for history in islice(histories.longmemeval(args.data), 200)]
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        folders = {len(small.messages): copy_of(small, args.cache, scratch / "small", 1)}
+        for size in args.sizes:
+            history = grown(args.data, min(size, MOST_ENCODED))
+            folders[size] = copy_of(history, args.cache, scratch / str(size), size // len(history.messages))
+        print("| Messages |", *(f"{size:,} |" for size in folders), "Bare |\n" + "|---" * (len(folders) + 2) + "|")
+        for name, form, cells in measure(folders, questions, [each["content"] for each in small.messages], stack):
+            shown = (form.format(cells[key]) if key in cells else "" for key in (*folders, BARE))
+            print(f"| {name} | {' | '.join(shown)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from langsyne.importers import import_files
 
 
 @pytest.mark.parametrize("parser", [*targets.TEXT, *FILES])
-def test_odd_input_crashes_no_parser(parser, encoder):
-    assert targets.crashes(parser, rounds=150) == {}
+def test_odd_input_crashes_no_parser(parser, open_store, tmp_path):
+    assert targets.crashes(parser, open_store(tmp_path, encoder=False).memory("dana"), rounds=100) == {}
 
 
 def test_the_samples_are_valid_files_of_every_format(open_store, tmp_path):

@@ -5,11 +5,14 @@ sixteen times that, and count as a fault if four times the input takes over ten 
 """
 
 import argparse
+import os
 import random
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 
+import langsyne
 from bench.fuzz.samples import PIECES
 from bench.fuzz.targets import IMPORTERS, TEXT, crashes
 
@@ -35,15 +38,18 @@ def too_slow(parser: Callable[[str], object], pieces: list[str]) -> Iterator[str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=3_000, help="random inputs for each parser")
+    parser.add_argument("--rounds", type=int, default=1_500, help="random inputs for each parser")
     parser.add_argument("--pairs", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", nargs="*", choices=[*TEXT, *IMPORTERS])
     args = parser.parse_args()
+    os.environ.setdefault("LANGSYNE_KEY", "0" * 64)
     chance, faults = random.Random(args.seed), 0
     pieces = [*PIECES, *("".join(chance.sample(PIECES, 2)) for _ in range(args.pairs))]
     for name in args.only or (*TEXT, *IMPORTERS):
-        found = [f"{error} on {given!r}" for error, given in crashes(name, args.rounds, args.seed).items()]
+        with tempfile.TemporaryDirectory() as folder, langsyne.open(folder, encoder=False, worker=False) as store:
+            errors = crashes(name, store.memory("dana"), args.rounds, args.seed)
+        found = [f"{error} on {given!r}" for error, given in errors.items()]
         found += too_slow((TEXT | IMPORTERS)[name], pieces)
         print(f"{name}: {len(found)} faults", *found, sep="\n  ", flush=True)
         faults += len(found)

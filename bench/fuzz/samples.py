@@ -51,7 +51,9 @@ FILES = {
 PIECES = [
     *" \n\t\r.,:;!?-_/\\@#$%&*+=|<>()[]{}\"'`~’“…。aA0é猫🐝\0\u202f\u0301",
     *"1 12 2026 1. 1- 1/ 1: 1, 1st 00:00 9999999999 -1 1e999 a. a- a@ a= a: a_ A. Aa aB1 ```".split(),
-    *"<a> </ <p> <! &a http:// www. ${ -----BEGIN eyJ sk- ghp_ null true [] {} \\u0000 \\ud800".split(),
+    *"<a> </ <p> <! <!-- <![ <![a> <a <? &a &#".split(),
+    *"http:// www. ${ -----BEGIN eyJ sk- ghp_ null true [] {} \\u0000 \\ud800".split(),
+    *("<a ", '<a b="', "<a b='>", "<script>"),
     *(
         f"{words} "
         for words in (

@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from functools import cache, partial
 
 from bench.fuzz.samples import FILES, HOLE, PIECES
-from langsyne import InvalidInput, Message
+from langsyne import InvalidInput, Memory, Message
 from langsyne.brief.noticing.writer import RemarkWriter
 from langsyne.facts.reading.local import LocalReader
+from langsyne.importers import import_files
 from langsyne.importers.options import Options
 from langsyne.importers.planning import planned
 from langsyne.journal.core import Entry
@@ -36,15 +37,15 @@ def _read(text: str) -> None:
     RemarkWriter(_READER).rows(_message(text), encode)
 
 
-def import_file(name: str, content: bytes) -> None:
-    """To refuse a file is no fault."""
-    options = Options.checked((), False, None, None, None)
-    with suppress(InvalidInput), planned([(name, io.BytesIO(content))], options, lambda step: None):
+def _within(name: str, text: str) -> None:
+    file, options = io.BytesIO(FILES[name].replace(HOLE, text).encode()), Options.checked((), False, None, None, None)
+    with suppress(InvalidInput), planned([(name, file)], options, lambda step: None):
         pass
 
 
-def _within(name: str, text: str) -> None:
-    import_file(name, FILES[name].replace(HOLE, text).encode())
+def _import(memory: Memory, name: str, content: bytes) -> None:
+    with suppress(InvalidInput):  # to refuse a file is no fault
+        import_files(memory, (name, io.BytesIO(content)))
 
 
 TEXT: dict[str, Callable[[str], object]] = {
@@ -83,13 +84,13 @@ def _value(chance: random.Random) -> str:
     return chance.choice(("null", "[]", "{}", "[[]]", "[null]", "0", "-1", "1e999", "9" * 30, "true", '""', '"a"', ""))
 
 
-def crashes(name: str, rounds: int, seed: int = 0) -> dict[str, object]:
+def crashes(name: str, memory: Memory, rounds: int, seed: int = 0) -> dict[str, object]:
     """An input for each different error."""
     chance, found = random.Random(seed), {}
     for _ in range(rounds):
         given = mutated(FILES[name], chance) if name in FILES else mixture(chance)
         try:
-            import_file(name, given) if name in FILES else TEXT[name](given)
+            _import(memory, name, given) if name in FILES else TEXT[name](given)
         except Exception as error:  # noqa: BLE001 - finding these is the point
             found.setdefault(f"{type(error).__name__}: {error}"[:80], given)
     return found

@@ -6,6 +6,8 @@ from html.parser import HTMLParser
 
 _UNSEEN = ("script", "style", "title", "template")
 _BLOCKS = frozenset("p div br tr li ul ol table blockquote pre hr h1 h2 h3 h4 h5 h6 section article dt dd".split())
+# For each of these that never ends, the parser would search all the rest of the text.
+_COMMENT, _UNCLOSED = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL), re.compile(r"<(?![^<>]*+>)")
 _SPACE = re.compile(r"\s+")
 _PADDING = str.maketrans("", "", "\u200b\u200c\u034f\u00ad\ufeff")  # newsletters fill their previews with these
 
@@ -13,7 +15,7 @@ _PADDING = str.maketrans("", "", "\u200b\u200c\u034f\u00ad\ufeff")  # newsletter
 def as_text(html: str) -> str:
     parser = _Text()
     with suppress(AssertionError):  # how the parser refuses a malformed declaration; what came before is kept
-        parser.feed(html)
+        parser.feed(_UNCLOSED.sub("&lt;", _COMMENT.sub("", html)))
         parser.close()
     parser.end_line()
     return re.sub(r"\n{3,}", "\n\n", "\n".join(parser.lines)).strip()

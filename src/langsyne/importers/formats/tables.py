@@ -30,7 +30,7 @@ _WORDS = ("content", "text", "message", "body", "msg", "utterance", "messagetext
 _WHO = (*fields.SPEAKER, *fields.NAME, "who", "user", "person", "contact")
 _TITLED = {*_WORDS, *_WHO, *fields.TIME, "memory"}
 _SENT_BY_ME = {"isfromme": ("1", "true", "yes"), "direction": ("outgoing", "sent", "out"), "type": ("outgoing", "sent")}
-_UNIT = re.compile(r"\(.*\)|\[.*\]")  # "Time (UTC)"
+_UNIT = re.compile(r"\([^()]*\)|\[[^][]*\]")  # "Time (UTC)"
 
 
 @dataclass(frozen=True, slots=True)
