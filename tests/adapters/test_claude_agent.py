@@ -152,4 +152,4 @@ def test_claude_code_works_with_what_setup_prints(home, memory, location, llm_se
     assert subprocess.check_output(ask, stdin=subprocess.DEVNULL, encoding="utf-8", **run) == "In the notebook.\n"
     assert all(words in llm_server.prompts[0] for words in ("<memory date=", "The grammar is next.", "id m0"))
     assert "The grammar is next." in result_of("history", llm_server.requests[-1])
-    assert stored(memory, "claude-code") == [("user", question), ("assistant", "In the notebook.")]
+    assert stored(memory, "Claude Code") == [("user", question), ("assistant", "In the notebook.")]

@@ -59,7 +59,7 @@ def test_long_lists_and_streams_arrive_whole(remote, open_store, new_location, c
 
 
 def test_what_reaches_other_accounts_or_cannot_be_sent_is_refused(remote, tmp_path):
-    for call in (remote.encryption_key, remote.work, lambda: remote.backup(tmp_path / "copy")):
+    for call in (remote.encryption_key, remote.check, remote.repair, lambda: remote.backup(tmp_path / "copy")):
         with pytest.raises(langsyne.NotAllowed, match="operator"):
             call()
     with pytest.raises(langsyne.InvalidInput, match="every_account"):

@@ -83,7 +83,7 @@ def test_a_key_bound_to_another_finds_and_changes_nothing(walk, url, client_of, 
     for verb, name, response in walk(theirs, person="dana", assistant="default"):
         if name == "memories" and "assistant" in bound:
             assert response.json()["items"] == []
-        elif name != "key":
+        elif name != "whoami":
             assert refusal(response) == (403, "not_allowed"), (verb, name)
     for verb, name, response in walk(theirs):
         assert response.status_code < 500

@@ -36,7 +36,7 @@ def test_bulk_deletion_needs_consent(cli, filled, options, count, left):
     assert count in err
     assert err.endswith("pass --yes to confirm. Nothing was deleted.\n")
     assert len(ids(filled)) == 3
-    assert cli.json("forget", *options.split(), "--yes") == {"forgotten": 3 - len(left)}
+    assert cli.json("forget", *options.split(), "--yes") == {"forgotten" if left else "erased": 3 - len(left)}
     assert ids(filled) == left
 
 

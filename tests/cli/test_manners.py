@@ -16,7 +16,7 @@ def test_version(cli):
 def test_a_mistyped_store_is_not_made(cli, command):
     out, err = cli(*command.split(), "--store", "typo", "--json", code=1)
     assert out == ""
-    assert err.startswith("Error: there is no store at typo")
+    assert err.startswith(f"Error: there is no store at {cli.folder / 'typo'}")
     assert list(cli.folder.iterdir()) == []
 
 

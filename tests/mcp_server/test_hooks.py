@@ -108,7 +108,7 @@ def test_the_printed_cursor_hook_works_through_a_server(url, command, store, mem
     sent = json.dumps(event, ensure_ascii=False).encode("utf-8-sig")
     answer = command(*words[words.index("hook") :], input=sent, LANGSYNE_API_KEY=key, PYTHONIOENCODING="cp1252")
     assert answer == ('{"continue": true}\n', "")
-    assert stored(memory) == [("cursor", "c", "user", "Đi Huế 🎻")]
+    assert stored(memory) == [("Cursor", "c", "user", "Đi Huế 🎻")]
 
 
 def test_a_read_only_key_still_brings_memory_to_a_prompt(url, command, store, tell, memory):

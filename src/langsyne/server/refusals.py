@@ -11,7 +11,7 @@ from fastapi import Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from langsyne.errors import InvalidInput, LangsyneError
+from langsyne.errors import InvalidInput, LangsyneError, NotAllowed
 from langsyne.wire import values
 from langsyne.wire.failures import FAILURES
 
@@ -50,7 +50,7 @@ def refusal_of(error: Exception) -> Refusal:
         frames = "".join(traceback.format_tb(error.__traceback__))  # and not its message, which might quote someone
         log.error("A request failed with an unexpected %s:\n%s", type(error).__name__, frames.rstrip())
         return Refusal(500, "internal_error", "the server failed; its log has the cause")
-    if isinstance(error, InvalidInput):
+    if isinstance(error, InvalidInput | NotAllowed):
         return Refusal(*failure, str(error))
     log.warning("A request failed: %s", error)
     if failure.code == "store_unavailable":

@@ -12,7 +12,7 @@ from enum import Enum, auto
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 from langsyne import limits
-from langsyne.errors import InvalidInput, StoreError, StoreKeyError, StoreTooNew, safe_cause
+from langsyne.errors import InvalidInput, NotAllowed, StoreError, StoreKeyError, StoreTooNew, safe_cause
 from langsyne.journal.settings import Shown
 
 log = logging.getLogger(__name__)
@@ -142,7 +142,7 @@ def _parsed(arguments: object) -> Mapping[str, object]:
 
 def reported(error: Exception) -> str:
     """The cause, for a client. What is not the client's own doing is logged, and only there with its details."""
-    if isinstance(error, InvalidInput):
+    if isinstance(error, InvalidInput | NotAllowed):
         return str(error)
     log.warning("Memory failed: %s", safe_cause(error))
     cause = next((words for kind, words in _CAUSES.items() if isinstance(error, kind)), "memory failed unexpectedly")

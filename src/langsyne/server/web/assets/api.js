@@ -41,7 +41,7 @@ const posting = (path, body) => send(ROOT + path, { method: "POST", body });
 
 /** Routes that are about no one memory. */
 export const account = {
-  whoami: async (key) => (await send(`${ROOT}key`, { key })).json(),
+  whoami: async (key) => (await send(`${ROOT}whoami`, { key })).json(),
   get: async (path, values = {}) => (await getting(path, values)).json(),
   post: async (path, values) => (await posting(path, values)).json(),
 };
