@@ -16,7 +16,7 @@ from bench.histories import History, Question
 from langsyne import Message
 from langsyne.language.sentences import sentences
 from langsyne.language.words import terms
-from langsyne.recall.signals import WEIGHTS_FILE
+from langsyne.recall.signals import UNWEIGHED, WEIGHTS_FILE
 from training.fitting import candidates, save, vignettes, workings
 
 Array = NDArray[np.float64]
@@ -95,7 +95,8 @@ def main() -> None:
             with histories.remembered(history, args.cache) as (_, memory):
                 for question in (question for question in history.questions if question.answerable):
                     if ranking := workings(memory, question, limit=60).ranking:
-                        names, signals = list(ranking.signals), np.array(list(ranking.signals.values()), float).T
+                        names = [name for name in ranking.signals if name not in UNWEIGHED]
+                        signals = np.array([ranking.signals[name] for name in names], float).T
                         found += contests(question, candidates(memory, ranking), signals)
         total = sum(contest.weight for contest in found)
         every += [replace(contest, weight=share * contest.weight / total) for contest in found]

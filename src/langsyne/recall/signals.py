@@ -18,6 +18,7 @@ from langsyne.search.entries import Trait
 from langsyne.search.index import NOBODY, Index, Rows
 
 WEIGHTS_FILE = Path(__file__).with_name("ranking.json")
+UNWEIGHED = ("keywords", "first_person")  # they add nothing to a ranking, and only the status reads them
 _REACH = 4  # turns
 _NEARBY = np.float32(0.85) ** np.array([[2], [1], [0], [1], [2]], np.float32)  # what is left of a match so far away
 
@@ -80,7 +81,6 @@ def signals(index: Index, query: Query, scan: Scan, matches: Matches, around: Su
         "keywords": term_weights @ terms,
         "words": scan.word_weights @ words,
         "phrase": phrase,
-        "exact_names": _exact_share(query, scan, matches),
         "keywords_nearby": term_weights @ around.best_nearby(terms),
         "words_nearby": scan.word_weights @ around.best_nearby(words),
         "answers_a_match": around.at(-1, own) * answers,
@@ -116,7 +116,7 @@ def contributions(found: Signals) -> Signals:
 
 
 _OF_TURNS = ("answers_a_match", "continues_a_match", "two_after_a_match", "match_in_reach", "opens_sitting")
-_WANTED = (Trait.DATED, Trait.NUMBER, Trait.PROPER_NOUN)
+_WANTED = (Trait.DATED, Trait.PROPER_NOUN)
 
 
 @cache
@@ -128,18 +128,6 @@ def _weights() -> dict[str, float]:
 def _tempered(matches: Vectors, weights: Vectors) -> Vectors:
     """Halfway between absolute and relative to the best, so that a weak best match still leads clearly."""
     return matches / np.float32(max((weights @ matches).max(), 0.02) ** 0.5)
-
-
-def _exact_share(query: Query, scan: Scan, matches: Matches) -> Vectors:
-    """To the encoder one number is much like another, and so is one rare name."""
-    exact = [
-        not (query.spelling(word).islower() and not any(map(str.isdigit, query.spelling(word))))
-        and place > 0
-        and bool(word.terms)
-        for place, word in enumerate(query.words)
-    ]
-    share: Vectors = (scan.word_weights * exact) @ matches.holds
-    return share
 
 
 def _all_named(index: Index, scan: Scan) -> bool:
