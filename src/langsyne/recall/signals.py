@@ -116,7 +116,7 @@ def contributions(found: Signals) -> Signals:
 
 
 _OF_TURNS = ("answers_a_match", "continues_a_match", "two_after_a_match", "match_in_reach", "opens_sitting")
-_WANTED = (Trait.DATED, Trait.PROPER_NOUN)
+_WANTED = (Trait.DATED, Trait.NUMBER, Trait.PROPER_NOUN)
 
 
 @cache
