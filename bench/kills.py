@@ -61,7 +61,7 @@ def write(location: str, log: Path, person: str, seed: int) -> None:
 def kill_writers(location: str, logs: Path, kills: int, chance: random.Random) -> Counter[str]:
     """What each was doing as it died. A store's first kill waits for its migration, which is soon over."""
     context, numbers, stages = multiprocessing.get_context("forkserver"), count(), Counter[str]()
-    context.set_forkserver_preload(["bench.kills", "langsyne.storage.postgres", "psycopg", "tokenizers"])
+    context.set_forkserver_preload(["langsyne.storage.migrations", "langsyne.storage.postgres", "bench.places"])
 
     def start(person: str) -> tuple[multiprocessing.Process, Path, str]:
         (log := logs / str(next(numbers))).touch()

@@ -17,7 +17,7 @@ from typing import Any
 
 from bench import histories
 from bench.histories import History, Question
-from bench.peers import trial
+from bench.peers import chart, trial
 from bench.peers.setups import SETUPS, Setup
 from bench.places import bytes_in, new_place
 
@@ -26,7 +26,7 @@ _STARTS = 3
 
 ROWS = {
     "recall": ("LoCoMo recall@10", "{:.3f}"),
-    "sampled": (f"The same, on every {_SAMPLE}th question", "{:.3f}"),
+    "sampled": (f"Recall@10 on every {_SAMPLE}th question", "{:.3f}"),
     "indexing": ("Messages fully indexed a second", "{:,.0f}"),
     "latency": ("Recall p50", "{:,.1f} ms"),
     "start": ("Process start to first recall", "{:.2f} s"),
@@ -85,7 +85,7 @@ def main() -> None:
     parser.add_argument("--environments", type=Path, required=True, help="a folder for the virtual environments")
     parser.add_argument("--postgres", required=True, help="the URL of a scratch server")
     parser.add_argument("--only", nargs="*", choices=[setup.title for setup in SETUPS])
-    parser.add_argument("--results", type=Path, help="a file for the figures, as JSON")
+    parser.add_argument("--chart", type=Path, help="an SVG file to draw the figures in")
     args = parser.parse_args()
     chosen = list(islice((history for history in histories.locomo(args.data) if history.held_out), args.sample))
     results = {}
@@ -93,8 +93,8 @@ def main() -> None:
         results[setup.title] = measure(setup, chosen, args.environments.absolute(), args.postgres)
         print(setup.title, results[setup.title], file=sys.stderr, flush=True)
     print(*table(results), sep="\n")
-    if args.results:
-        args.results.write_text(json.dumps(results, indent=2) + "\n")
+    if args.chart:
+        args.chart.write_text(chart.drawn(results, ROWS))
 
 
 if __name__ == "__main__":

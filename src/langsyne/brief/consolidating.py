@@ -28,10 +28,12 @@ from langsyne.journal.following import mark_of, plainly
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.pins import Pin
+from langsyne.language.sentences import shortened
 from langsyne.language.tone import is_crisis
 from langsyne.storage.schema import offset_seconds
 
 _MATTERS_FROM = 400  # days before the last remark; what is due later than that is followed however old
+_PIN_READ = 500  # characters; each process reads every pin again, and a brief may be waiting
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +108,7 @@ class Consolidator:
         return roles.lens(role, None), []
 
     def _read_pin(self, text: str, at: datetime) -> list[Claim]:
-        note = Message("", text, "note", "note", None, at, at, None, None, {}, [])
+        note = Message("", shortened(text, _PIN_READ), "note", "note", None, at, at, None, None, {}, [])
         claims = self._reader.read(note, plainly) if self._reader else []
         return [claim for claim in claims if claim.subject is None and claim.mode in ("holds", "new", "not")]
 
