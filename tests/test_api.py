@@ -131,6 +131,16 @@ def test_a_process_that_never_closes_its_store_exits_quietly(python, encoder, lo
     assert process.returncode == 0
 
 
+def test_a_backlog_can_be_settled_as_the_process_exits(python, encoder, tmp_path):
+    script = """
+        import atexit
+        store = langsyne.open(sys.argv[1], worker=False)
+        store.memory("dana").add([f"I ran {number} laps" for number in range(40)])
+        atexit.register(lambda: print(store.settle(), store.status().unencoded))
+    """
+    assert python.run(script, tmp_path / "store") == "True 0"
+
+
 def test_a_store_with_defaults_is_found_again_from_another_process_and_folder(python, encoder, tmp_path):
     python.run('langsyne.open().memory("dana").add("I keep bees")')
     script = 'print(langsyne.open().memory("dana").recall("bees").evidence[0].text)'

@@ -182,7 +182,10 @@ class Learning:
         self._read(stints[:1], batch, run, encode)
         with ThreadPoolExecutor(1, "langsyne-encoder") as ahead:
             while time.monotonic() < deadline and (following := next(runs, None)):
-                encoding = ahead.submit(self._read, stints[:1], batch, *following)
+                try:
+                    encoding = ahead.submit(self._read, stints[:1], batch, *following)
+                except RuntimeError:  # the interpreter is exiting, and starts no thread
+                    break
                 self._read(stints[1:], batch, run, encode)
                 encoding.result()
                 run, encode = following

@@ -102,7 +102,7 @@ class TokenCache:
         if read := read_tokens(connection, memory.id, [seq for seq in seqs if seq not in kept.tokens]):
             kept = _Kept(basis, kept.tokens | read, kept.size + sum(len(each.bits) + 300 for each in read.values()))
             self._kept.keep(memory.id, kept, kept.size)
-        return kept.tokens
+        return {seq: kept.tokens[seq] for seq in seqs if seq in kept.tokens}  # others may be newer than the snapshot
 
     def drop(self, memory_id: int) -> None:
         self._kept.drop(memory_id)
