@@ -48,6 +48,8 @@ class View:
     jotted: list[Jotting] = field(default_factory=list)
     basis: object = None
     """All that it depends on, besides what has been learned or jotted."""
+    stamp: str | None = None
+    """Of the stored digest that it holds."""
     key: object = None
     latest: tuple[object, Brief] | None = None
     """The last brief made from it, and with what."""
@@ -111,7 +113,7 @@ class Views:
             view = View(today, assistant, settings)
             if memory is None:
                 return view
-            stamp = _stamp(connection, memory.id, basis := basis_of(memory, assistant))
+            stamp = view.stamp = _stamp(connection, memory.id, basis := basis_of(memory, assistant))
             view.pins = pins.of_memory(connection, memory.id)
             view.basis = memory.id, basis, view.today, assistant, view.pins
             view.key = view.basis, stamp or mark_of(connection, memory.id, FOLLOWER), memory.jotted, settings
@@ -119,7 +121,7 @@ class Views:
                 return cached
             view.jotted = jottings.of_memory(connection, memory)
             if stamp:
-                _read(connection, memory.id, view)
+                _read(connection, memory.id, view, cached)
         if not stamp:
             return self._worked_out(memory.id, view)
         self._cache.keep(memory.id, view, view.size)
@@ -160,8 +162,11 @@ def _stamp(connection: Connection, memory_id: int, basis: str) -> str | None:
     return stored.stamp if stored and stored.basis == basis else None
 
 
-def _read(connection: Connection, memory_id: int, view: View) -> None:
-    view.digest = Digest.from_json(connection.scalar(select(digests.c.content).filter_by(memory_id=memory_id)))
+def _read(connection: Connection, memory_id: int, view: View, earlier: View | None) -> None:
+    if earlier and earlier.stamp == view.stamp:
+        view.digest = earlier.digest
+    else:
+        view.digest = Digest.from_json(connection.scalar(select(digests.c.content).filter_by(memory_id=memory_id)))
     view.stretches = _stored(connection, memory_id, timeline.ranges(max(view.today, view.digest.last_day)))
 
 

@@ -47,9 +47,9 @@ class MemoryRow:
     def of(cls, row: AnyRow | None) -> Self | None:
         if row is None:
             return None
-        scope, settings = Scope(row.account, row.person, row.assistant), Settings.from_json(row.settings)
-        counters = row.head, row.edits, row.rebuilds, row.jotted
-        return cls(row.id, scope, row.settings, settings, *counters, row.tombstone_keys)
+        id_, account, person, assistant, stored, head, edits, rebuilds, jotted, keys = row
+        settings = Settings.from_json(stored)
+        return cls(id_, Scope(account, person, assistant), stored, settings, head, edits, rebuilds, jotted, keys)
 
 
 # Built once: these run on every add and recall.
