@@ -77,7 +77,7 @@ def indexing(history: History, cores: set[int]) -> str:
         runs.append((bare / whole, len(texts) / whole))
     os.sched_setaffinity(0, every_core)
     share, rate = sorted(runs)[1]
-    return f"Indexing {history.name} on {len(cores)} of the cores: {rate:.0f} a second, {share:.2f} of the bare encoder's rate"
+    return f"Indexing {history.name}, cores {len(cores)}: {rate:.0f} a second, {share:.2f} of the bare encoder's rate"
 
 
 def copy_of(history: History, cache: Path | None, folder: Path, times: int) -> Path:

@@ -15,7 +15,6 @@ from langsyne.brief.views import Views
 from langsyne.companion.operations import CompanionOperations
 from langsyne.companion.outreach.delivery import Delivery
 from langsyne.companion.outreach.webhook import Webhook
-from langsyne.companion.thinking.job import Thinking
 from langsyne.companion.upkeep import CompanionUpkeep
 from langsyne.dialogue.prompting import Prompter
 from langsyne.dialogue.resent.fingerprints import Fingerprints
@@ -34,7 +33,6 @@ from langsyne.journal.memories import Scope
 from langsyne.journal.metering import Meter, Meters
 from langsyne.language.llm import LLM
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
-from langsyne.readings.job import LLMReading
 from langsyne.recall.recaller import Recaller
 from langsyne.search.feature import Search
 from langsyne.search.salience import Uses
@@ -96,6 +94,9 @@ class Runtime:
         self._meters = Meters(self.journal, llm, self.live_chat, llm_account) if llm else None
         slow = [Delivery(self.journal, self.companion.outbox, webhook, account).job] if webhook else []
         if self._meters:
+            from langsyne.companion.thinking.job import Thinking  # a store with no LLM starts sooner without these
+            from langsyne.readings.job import LLMReading
+
             reading = LLMReading(self.journal, self._meters, facts.ledgers, views, screen)
             self.journal.features.append(reading)
             kinds += [reading.job, reading.sweep.job]

@@ -13,7 +13,7 @@ from langsyne.recall.bearing import Bearing
 from langsyne.recall.candidates import Scan
 from langsyne.recall.query import Query, reads_as_a_question
 from langsyne.search.entries import Trait
-from langsyne.search.index import NOBODY, Index, Rows
+from langsyne.search.index import NOBODY, Index, Rows, places_in
 
 _FRAMING = frozenset(terms(FRAMING_WORDS))
 _OF_ASKING = frozenset(terms("ask question wonder"))
@@ -61,7 +61,7 @@ def _suspects(index: Index, scan: Scan) -> Rows:
     rows = min(needed, key=len, default=np.empty(0, int))
     rows = rows[~index.by_machine[rows] & (index.words[rows] <= len(scan.hits) + _MOST_FRAMING)]
     for others in needed:
-        rows = rows[np.isin(rows, others)] if len(rows) else rows
+        rows = rows[places_in(others, rows) != NOBODY]
     is_marked = index.traits[rows] & Trait.ASKS > 0  # a transcript may have no question mark
     suspects: Rows = rows[is_marked | (index.words[rows] <= len(scan.hits))]
     return suspects

@@ -11,7 +11,7 @@ from langsyne.recall.candidates import Scan
 from langsyne.recall.query import Query
 from langsyne.search import bits
 from langsyne.search.bits import Bits
-from langsyne.search.index import Index, Mask, Rows
+from langsyne.search.index import NOBODY, Index, Mask, Rows, places_in
 from langsyne.search.vectors import StoredTokens, Tokens
 
 UNRELATED = 0.25  # the best cosine that a word finds in a text about something else
@@ -44,9 +44,8 @@ class Matches:
 def match(read: Callable[[list[int]], Tokens], index: Index, query: Query, scan: Scan, rows: Rows) -> Matches:
     terms = np.zeros((len(scan.hits), len(rows)), np.float32)
     for strengths, hit in zip(terms, scan.hits, strict=True):
-        places = rows.searchsorted(hit.rows).clip(max=len(rows) - 1)
-        chosen = rows[places] == hit.rows
-        strengths[places[chosen]] = hit.strength[chosen]
+        places = places_in(hit.rows, rows)
+        strengths[places != NOBODY] = hit.strength[places[places != NOBODY]]
     held = {hit.term: strengths > 0 for hit, strengths in zip(scan.hits, terms, strict=True)}
     holds = np.array([_holds(word.terms, held, len(rows)) for word in query.words])
     words = np.where(holds, np.float32(_SAME_WORD), np.float32(UNRELATED))

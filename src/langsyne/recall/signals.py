@@ -15,7 +15,7 @@ from langsyne.recall.matching import UNRELATED, Matches
 from langsyne.recall.query import Query
 from langsyne.search import bits
 from langsyne.search.entries import Trait
-from langsyne.search.index import NOBODY, Index, Rows
+from langsyne.search.index import NOBODY, Index, Rows, places_in
 
 WEIGHTS_FILE = Path(__file__).with_name("ranking.json")
 UNWEIGHED = ("keywords", "first_person")  # they add nothing to a ranking, and only the status reads them
@@ -29,13 +29,12 @@ class Surroundings:
     """Reads a value for each candidate off the turns around it. A turn that is no candidate reads as zero."""
 
     def __init__(self, index: Index, rows: Rows) -> None:
-        self._rows = rows
         self.turns = {0: rows}
         for step, links in ((-1, index.previous), (1, index.following)):
             for distance in range(step, (_REACH + 1) * step, step):
                 nearer = self.turns[distance - step]
                 self.turns[distance] = np.where(nearer == NOBODY, NOBODY, links[nearer])
-        self._columns = self._columns_of(np.array([self.turns[distance] for distance in range(-_REACH, _REACH + 1)]))
+        self._columns = places_in(rows, np.array([self.turns[distance] for distance in range(-_REACH, _REACH + 1)]))
         _, self._sitting = np.unique(index.sitting[rows], return_inverse=True)
         self._by_sitting = self._sitting.argsort(kind="stable")
         self._firsts = self._sitting[self._by_sitting].searchsorted(np.arange(self._sitting.max() + 1))
@@ -55,10 +54,6 @@ class Surroundings:
     def _read(columns: Rows, values: Vectors) -> Vectors:
         """NOBODY is -1, and so reads the zero at the end."""
         return np.concatenate([values, np.zeros_like(values[..., :1])], axis=-1).take(columns, axis=-1)
-
-    def _columns_of(self, turns: Rows) -> Rows:
-        places = np.minimum(self._rows.searchsorted(turns), len(self._rows) - 1)
-        return np.where(self._rows[places] == turns, places, NOBODY)
 
 
 def signals(index: Index, query: Query, scan: Scan, matches: Matches, around: Surroundings) -> Signals:
@@ -87,7 +82,7 @@ def signals(index: Index, query: Query, scan: Scan, matches: Matches, around: Su
         "continues_a_match": around.at(-1, own) * goes_on,
         "two_after_a_match": around.at(-2, own),
         "match_in_reach": np.max([around.at(turns, own) for turns in (-4, -3, 3, 4)], axis=0),
-        "sitting_keywords": _sitting_keywords(index, query, scan)[index.sitting[rows]],
+        "sitting_keywords": _sitting_keywords(index, query, scan)[index.sitting_number[rows]],
         "sitting_words": scan.word_weights @ around.best_in_sitting(words),
         "sitting_best": around.best_in_sitting(own),
         "sitting_like_the_best": around.best_in_sitting(_likeness_to_best(index, matches, own - 0.3 * unasked)),
@@ -136,11 +131,11 @@ def _all_named(index: Index, scan: Scan) -> bool:
 
 def _sitting_keywords(index: Index, query: Query, scan: Scan) -> Vectors:
     """BM25 with each sitting as a document."""
-    scores, total = np.zeros(len(index), np.float32), 1e-6
+    scores, total = np.zeros(len(index.sitting_words), np.float32), 1e-6
     for hit in scan.hits:
-        sittings, within = np.unique(index.sitting[hit.rows], return_inverse=True)
         heard = np.where(index.by_machine[hit.rows] & (not query.of_the_assistant), 0.3, 1)
-        counts = np.bincount(within, hit.counts * heard, len(sittings))
+        every = np.bincount(index.sitting_number[hit.rows], hit.counts * heard)
+        counts = every[sittings := np.flatnonzero(every)]
         weight = hit.weight * rarity(len(sittings), index.sittings) / rarity(len(hit.rows), index.count)
         scores[sittings] += weight * counts / (counts + 0.6 + 0.6 * index.sitting_words[sittings])
         total += weight

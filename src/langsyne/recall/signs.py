@@ -7,6 +7,8 @@ whether each word of the question is covered, by the right subject, in an assert
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -141,14 +143,17 @@ def _stranger(ranking: Ranking) -> str | None:
     return None
 
 
-def _stated_terms(ranking: Ranking, message: Message) -> set[str]:
+def _stated_terms(ranking: Ranking, message: Message) -> frozenset[str]:
     """The terms of what the message states, rather than asks, imagines or quotes."""
     parts = [message.text[:READ_CHARACTERS]]
     if len(message.text) > READ_CHARACTERS:
         parts.append(excerpt(message.text, {term: 1 for word in ranking.query.words for term in word.terms}))
-    if message.role in ("user", "note"):
-        parts = [clause for part in parts for clause in assertions(part)]
-    return set(terms(" ".join(parts)))
+    return _terms_of(tuple(parts), is_a_persons=message.role in ("user", "note"))
+
+
+@lru_cache(maxsize=512)  # the same messages lead again and again
+def _terms_of(parts: tuple[str, ...], *, is_a_persons: bool) -> frozenset[str]:
+    return frozenset(terms(" ".join(chain(*map(assertions, parts)) if is_a_persons else parts)))
 
 
 def _is_mostly_borrowed(message: Message) -> bool:

@@ -57,8 +57,9 @@ def led_by(ranking: Ranking, ledger: Ledger, picks: list[Pick], seqs: list[int])
 
 
 def is_stale(ranking: Ranking, ledger: Ledger, seq: int) -> bool:
+    stated = ledger.beliefs.by_message.get(seq, ())
     return (
-        seq in ledger.beliefs.by_message
+        any(belief.retracted or belief.valid_to for _, belief in stated)
         and _pick(ranking, ledger, int(ranking.index.rows_of([seq])[0]), 0, None).superseded
     )
 

@@ -29,6 +29,14 @@ _SITTING_GAP = 6 * 3_600 * _SECOND
 _REPLY_GAP = 30 * 60 * _SECOND
 
 
+def places_in(ascending: Rows, wanted: Rows) -> Rows:
+    """NOBODY for a row that is not among them."""
+    if not len(ascending):
+        return np.full_like(wanted, NOBODY)
+    places = np.minimum(ascending.searchsorted(wanted), len(ascending) - 1)
+    return np.where(ascending[places] == wanted, places, NOBODY)
+
+
 def _none(dtype: type) -> Any:
     return field(default_factory=lambda: np.empty(0, dtype))
 
@@ -190,9 +198,15 @@ class Index:
         return float(self.words[self.live].sum()) / max(self.count, 1)
 
     @cached_property
+    def sitting_number(self) -> Rows:
+        """For each row. There are far fewer of these than of rows, so counting by them is cheap."""
+        numbers: Rows = np.maximum((self.sitting == np.arange(len(self))).cumsum() - 1, 0)[self.sitting]
+        return numbers
+
+    @cached_property
     def sitting_words(self) -> NDArray[np.float64]:
-        """For the first row of each sitting, its length over the mean length."""
-        lengths = np.bincount(self.sitting[self.live], self.words[self.live], len(self))
+        """For each `sitting_number`, its length over the mean length."""
+        lengths = np.bincount(self.sitting_number, self.words * self.live)
         relative: NDArray[np.float64] = lengths * self.sittings / max(lengths.sum(), 1)
         return relative
 

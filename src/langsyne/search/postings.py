@@ -34,7 +34,7 @@ class Postings:
         return type(self)((*runs, run))
 
     def find(self, term: int) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
-        """The rows that hold a term, and how often."""
+        """The rows that hold a term, in order, and how often."""
         key = np.uint32(term)  # a Python int would have the whole array cast for the search
         rows, counts = [np.empty(0, np.intp)], [np.empty(0, np.uint8)]
         for run in self.runs:
