@@ -6,6 +6,7 @@ from string import ascii_lowercase
 
 import pytest
 
+from langsyne.language.encoder import Encoder
 from langsyne.language.sentences import count_tokens
 
 BOTH = pytest.mark.parametrize("location", ["sqlcipher", "postgres"], indirect=True)
@@ -27,9 +28,9 @@ def test_the_prompt_holds_the_role_the_memory_and_both_sides_of_the_conversation
     assert "(Wednesday 3 June 2026)\n1 person: Hola otra vez\n2 assistant: ¿Qué tal?\n" in prompt
 
 
-def test_the_lookup_key_and_secrets_are_never_sent(store, llm_server, encoder, monkeypatch, caplog):
-    encoded, encode = [], encoder.encode
-    monkeypatch.setattr(encoder, "encode", lambda text, **options: encoded.append(text) or encode(text, **options))
+def test_the_lookup_key_and_secrets_are_never_sent(store, llm_server, monkeypatch, caplog):
+    encoded, encode = [], Encoder.encode
+    monkeypatch.setattr(Encoder, "encode", lambda it, text, **more: encoded.append(text) or encode(it, text, **more))
     caplog.set_level("DEBUG")
     key, token = "dana@example.org", "ghp_" + "a1B2c3D4e5F6" * 3
     memory = store.memory(key)

@@ -68,7 +68,6 @@ def test_a_discarded_reply_is_never_recalled(memory, say, llm_server, clock, ran
     assert "island" not in str([ranked(memory, "sail to the island"), llm_server.requests])
 
 
-@pytest.mark.parametrize("known_before", [[], ["I live in Leeds."]])
 def streamed_calls(chunks):
     calls = {}
     for part in (part for chunk in chunks for part in chunk.choices[0].delta.to_dict().get("tool_calls", ())):
@@ -87,6 +86,7 @@ def test_the_same_request_gets_the_same_recall_in_the_same_order(memory, say, ll
     assert first == second
 
 
+@pytest.mark.parametrize("known_before", [[], ["I live in Leeds."]])
 def test_learning_leaves_the_system_prompt_and_older_history_as_they_were(memory, say, llm_server, clock, known_before):
     memory.add(known_before, at="2026-01-01")
     said = [{"role": "system", "content": "You are Pip."}]
