@@ -81,6 +81,7 @@ def test_four_processes_write_while_a_worker_waits_for_the_llm(unaided, location
     assert len(memory.messages()) == 801
 
 
+@BOTH
 def test_everything_else_goes_on_while_the_llm_hangs(open_store, location, llm_server, gate, known, eventually):
     llm_server.script(gate)
     memory = open_store(location, llm=llm_server.llm(), worker=True).memory("dana")
