@@ -97,7 +97,7 @@ class Prompter:
         with self.journal.database.read() as connection:
             memory, assistant = memories.find(connection, scope), assistants.of(connection, scope)
         settings = memory.settings if memory else Settings()
-        local = settings.local_now(settings.localise(now or self.journal.clock()))
+        local = settings.present(now, self.journal.clock)
         return Setting(scope, conversation, memory, assistant, local)
 
     def prompt(self, setting: Setting, said: Transcript, budget: Budget, hidden: Sequence[str] = ()) -> Prompt:
