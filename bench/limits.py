@@ -12,9 +12,9 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Callable
-from pathlib import Path
 
 import langsyne
+from bench.places import peak_of
 from langsyne import Memory, Store, limits
 from langsyne.importers import import_files
 
@@ -95,9 +95,7 @@ def attempt(name: str) -> str:
         try:
             CASES[name](store, memory, size + 1)
         except langsyne.InvalidInput:
-            status = Path("/proc/self/status").read_text()
-            peak = int(status.partition("VmHWM:")[2].split()[0]) // 1_024
-            return f"{size:,} | {called - started:.1f} s | {settled - called:.1f} s | {peak} MB"
+            return f"{size:,} | {called - started:.1f} s | {settled - called:.1f} s | {peak_of():.0f} MB"
     sys.exit("input past the limit was not refused")
 
 

@@ -1,4 +1,4 @@
-"""Scratch folders and databases."""
+"""Scratch folders and databases, and what they and a process weigh."""
 
 import secrets
 import tempfile
@@ -13,6 +13,12 @@ from sqlalchemy import make_url
 def bytes_in(folder: Path) -> int:
     """As `du` counts them."""
     return sum(path.lstat().st_blocks * 512 for path in folder.rglob("*"))
+
+
+def peak_of(process: int | str = "self") -> float:
+    """The most memory that it has held, in MB. `getrusage` would count its parent's too."""
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1_024
 
 
 @contextmanager

@@ -25,7 +25,7 @@ import langsyne
 from bench import histories
 from bench.growing import PLANTED, grown, multiply
 from bench.histories import PERSON, History
-from bench.places import bytes_in
+from bench.places import bytes_in, peak_of
 from langsyne.language.encoder import MESSAGE_TOKENS
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
 
@@ -37,7 +37,8 @@ with langsyne.open(sys.argv[1], llm=False) as store:
     for number, question in enumerate(sys.argv[3:]):
         store.memory(sys.argv[2]).recall(question)
         number or print(time.time())
-print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+    print(flush=True)
+    sys.stdin.read()
 """
 
 
@@ -93,8 +94,9 @@ def copy_of(history: History, cache: Path | None, folder: Path, times: int) -> P
 def in_a_new_process(folder: Path, questions: list[str]) -> tuple[float, float]:
     """Seconds from its start to its first recall, and its peak memory in MB after all of them."""
     started, command = time.time(), [sys.executable, "-c", RECALL_IN_A_NEW_PROCESS, folder, PERSON, *questions]
-    first, peak = subprocess.run(command, capture_output=True, check=True).stdout.split()
-    return float(first) - started, int(peak) / 1_024
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        first, _ = process.stdout.readline(), process.stdout.readline()
+        return float(first) - started, peak_of(process.pid)
 
 
 def found(memory: langsyne.Memory) -> str:

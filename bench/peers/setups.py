@@ -50,7 +50,7 @@ class Setup:
             folder.mkdir(parents=True)
             for name in _CHROMAS_FILES.split():
                 shutil.copy(hf_hub_download(DEFAULT_ENCODER, name), folder / Path(name).name)
-        return _inherited() | _COMMON | self.variables | {"HOME": str(home)}
+        return _inherited() | _COMMON | self.variables | {"HOME": str(home), "LANGSYNE_KEY": os.environ["LANGSYNE_KEY"]}
 
 
 def _inherited() -> dict[str, str]:
@@ -58,7 +58,7 @@ def _inherited() -> dict[str, str]:
 
 
 SETUPS = [
-    Setup("Langsyne", "Langsyne", (str(Path(__file__).parents[2]),), {"LANGSYNE_KEY": "0" * 64}),
+    Setup("Langsyne", "Langsyne", (str(Path(__file__).parents[2]),)),
     Setup("Mem0 on Qdrant", "Mem0", _MEM0, _NO_KEY),
     Setup("Mem0 on pgvector", "Mem0", _MEM0, _NO_KEY, on_postgres=True),
     Setup(

@@ -1,15 +1,14 @@
-"""One system's turn, run by the interpreter of its own environment: trial.py SYSTEM PLACE < task > result
+"""One system, run by the interpreter of its own environment: trial.py SYSTEM PLACE
 
-It imports only the standard library and that system. PLACE is a folder or a PostgreSQL URL.
+It imports only the standard library and that system. PLACE is a folder or a PostgreSQL URL. Each line of input is a
+call as JSON, and each line of output is its result and its seconds.
 """
 
-import asyncio
 import json
 import os
 import sys
 import time
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -28,7 +27,7 @@ class Langsyne:
     def __init__(self, place: str) -> None:
         import langsyne
 
-        self._memory = langsyne.open(place, worker=False).memory("subject")
+        self._memory = langsyne.open(place).memory("subject")
 
     def add(self, messages: list[Message]) -> None:
         self._memory.add(messages)
@@ -84,6 +83,8 @@ class MemPalace:
 class Hindsight:
     def __init__(self, place: str) -> None:
         os.environ["HINDSIGHT_API_DATABASE_URL"] = place
+        import asyncio
+
         from hindsight_api import MemoryEngine, RequestContext
 
         self._run, self._context = asyncio.new_event_loop().run_until_complete, RequestContext()
@@ -104,24 +105,13 @@ class Hindsight:
 
 
 def main() -> None:
-    result, task = os.fdopen(os.dup(1), "w"), json.load(sys.stdin)
+    replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # some of them print
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     system = globals()[sys.argv[1]](sys.argv[2])
-    indexing, answers = 0.0, []
-    if messages := task["messages"]:
-        system.add(messages[:1])  # loads the models
+    for call, *arguments in map(json.loads, sys.stdin):
         started = time.perf_counter()
-        system.add(messages[1:])
-        indexing = time.perf_counter() - started
-    for question, now in task["questions"]:
-        started = time.perf_counter()
-        answers.append(
-            {"ids": system.recall(question, now), "seconds": time.perf_counter() - started, "at": time.time()}
-        )
-    peak = next(line.split()[1] for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line)
-    json.dump({"indexing": indexing, "answers": answers, "peak": int(peak) / 1_024}, result)
-    result.close()
+        result = getattr(system, call)(*arguments)
+        print(json.dumps([result, time.perf_counter() - started]), file=replies, flush=True)
 
 
 if __name__ == "__main__":
