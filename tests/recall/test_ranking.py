@@ -77,3 +77,18 @@ def test_the_evidence_fills_the_limit_best_first(tell, memory):
     evidence = memory.recall("tuba", limit=15).evidence
     assert (len(evidence), evidence[0].message_id) == (15, "m20")
     assert [item.score for item in evidence] == sorted((item.score for item in evidence), reverse=True)
+
+
+def test_copies_of_one_message_leave_room_for_others(tell, ranked, memory):
+    tell(*(f"2026-03-{day:02} I took the dog to the park." for day in range(1, 29)))
+    tell("2026-01-05 I took the dog to the lake.", "2026-01-09 We sold the sofa.")
+    found = ranked(memory, "Which park did I take the dog to?")
+    assert found[0] == "I took the dog to the park."
+    assert "We sold the sofa." not in found
+    assert "I took the dog to the lake." in ranked(memory, "Where did I take the dog?")[:6]
+
+
+def test_copies_that_all_answer_still_come_before_stray_matches(tell, ranked, memory):
+    tell(*(f"2026-03-{day:02} Went to the gym." for day in range(1, 9)))
+    tell("2026-04-01 I went to bed early.", "2026-04-02 We sold the sofa.", "2026-04-03 My knee is sore.")
+    assert ranked(memory, "When did I go to the gym?")[:8] == ["Went to the gym."] * 8

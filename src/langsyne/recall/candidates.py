@@ -10,16 +10,18 @@ from langsyne.journal.settings import Settings
 from langsyne.language.encoder import Vectors
 from langsyne.language.words import terms
 from langsyne.recall.query import Query
+from langsyne.recall.repeats import staleness
 from langsyne.search import bits
 from langsyne.search.entries import hashed
-from langsyne.search.index import NOBODY, Index, Mask, Rows
+from langsyne.search.index import NOBODY, Index, Mask, Rows, distinct
 
 MACHINE_DISCOUNT = 0.7  # on matches in an assistant's or a tool's words, unless those are asked for
 
-_SEEDS = (20, 60), (96, 64)  # by the terms in an average message: short ones are cheap, and need their neighbours
+_SEEDS = (20, 60), (96, 40)  # by the terms in an average message: short ones are cheap, and need their neighbours
 _SATURATION, _LENGTH_SHARE = 0.9, 0.5  # BM25's k1 and b
 _ALREADY_USED = 0.1  # what a word still counts for once it has picked out a speaker or a time
 _COMMON_WORD = 0.6
+_REPEATED, _ROOM_FOR_REPEATS = 0.25, 4
 _HOUR, _DAY = 3_600, 86_400
 
 
@@ -87,7 +89,7 @@ def choose(index: Index, query: Query, found: Scan, eligible: Mask, visible: Mas
     near = np.concatenate([index.previous[seeds[:usual]], index.following[seeds[:usual]]])
     close = near.reshape(2, -1)[:, : usual // 2]
     further = [index.previous[close[0][close[0] != NOBODY]], index.following[close[1][close[1] != NOBODY]]]
-    rows = np.unique(np.concatenate([certain, seeds, near, *further]))
+    rows = distinct(np.concatenate([certain, seeds, near, *further]))
     chosen: Rows = rows[(rows != NOBODY) & visible[rows]]
     return chosen
 
@@ -97,9 +99,14 @@ def rarity(holders: int, of: int) -> float:
 
 
 def _best(scores: Vectors, index: Index, count: int) -> Rows:
-    cut = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
+    def leading(rows: Rows, scores: Vectors, count: int) -> Rows:
+        return rows[index.best_first(rows, scores)[:count]]
+
+    wider = count * _ROOM_FOR_REPEATS
+    cut = np.partition(scores, -wider)[-wider] if len(scores) > wider else -np.inf
     rows = np.flatnonzero(scores >= cut)
-    return rows[index.best_first(rows, scores[rows])[:count]]
+    rows = leading(rows, scores[rows], wider)
+    return leading(rows, scores[rows] - _REPEATED * staleness(index, rows, scores[rows]), count)
 
 
 def _look_up(index: Index, query: Query, term: str, share: float) -> Hits:

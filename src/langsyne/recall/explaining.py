@@ -2,7 +2,6 @@
 
 from langsyne.recall.answering import Workings
 from langsyne.recall.results import Explanation, Stage, Status
-from langsyne.recall.signals import contributions
 from langsyne.search.index import NOBODY
 
 
@@ -17,8 +16,7 @@ def explain(answer: Workings, message_id: str, seq: int | None, limit: int) -> E
         return Explanation(Stage.EXCLUDED, f"{causes}, or it is from an earlier asking of this question")
     rank, pick = next((rank, pick) for rank, pick in enumerate(answer.picks, 1) if pick.seq == seq)
     column = ranking.matches.rows.tolist().index(row)
-    parts = contributions(ranking.signals) | ranking.whereabouts.bonuses(ranking.matches.rows)
-    signals = {name: round(float(values[column]), 3) for name, values in parts.items()}
+    signals = {name: round(float(values[column]), 3) for name, values in ranking.parts.items()}
     supported = answer.recall.status is not Status.NO_KNOWN_SUPPORT
     if pick.superseded:
         successor = pick.matched and pick.matched.successor

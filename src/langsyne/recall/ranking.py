@@ -16,6 +16,7 @@ from langsyne.recall.candidates import Scan
 from langsyne.recall.echoes import echoes
 from langsyne.recall.matching import Matches, match
 from langsyne.recall.query import Query
+from langsyne.recall.repeats import staleness
 from langsyne.recall.request import Request
 from langsyne.recall.signals import Signals, Surroundings, contributions, signals
 from langsyne.recall.whereabouts import Whereabouts
@@ -23,6 +24,7 @@ from langsyne.search.index import NOBODY, Index, Mask, Rows
 from langsyne.search.vectors import TokenCache
 
 _SOURCES = 3  # of each fact asked for, the latest
+_REPEATED = 2.0  # less than the usual lead of an answer over a stray match
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,8 @@ class Ranking:
     matches: Matches
     around: Surroundings
     signals: Signals
+    parts: Signals
+    """What adds up to the scores."""
     scores: Vectors
     order: Rows
     """The columns that may be evidence, best first."""
@@ -71,7 +75,8 @@ def rank(
     if seen.asks_a_personal_fact(query, bearing, ledger):
         visible &= ~index.on_screen
     scan = candidates.scan(index, query, settings)
-    visible[np.setdiff1d(echoes(connection, memory, index, query, scan, bearing), stating)] = False
+    asked_before = echoes(connection, memory, index, query, scan, bearing)
+    visible[asked_before[~np.isin(asked_before, stating)]] = False
     eligible = filters.eligible(visible, index, settings)
     if not eligible.any():
         return None
@@ -82,10 +87,15 @@ def rank(
     found = signals(index, query, scan, matches, around) | {
         "states_asked_fact": np.isin(rows, stating).astype(np.float32)
     }
-    scores = np.sum([*contributions(found).values(), *where.bonuses(rows).values()], axis=0)
+    parts = contributions(found) | where.bonuses(rows)
+    scores = np.sum([*parts.values()], axis=0)
+    parts["repeated"] = -_REPEATED * staleness(index, rows, np.where(eligible[rows], scores, -np.inf))
+    scores += parts["repeated"]
     order = index.best_first(rows, scores)
     misleading = seen.misleading(connection, memory, index, query, scan, rows[order])
     visible[misleading] = eligible[misleading] = False
     if not len(order := order[eligible[rows[order]]]):
         return None
-    return Ranking(memory, index, query, bearing, where, visible, eligible, scan, matches, around, found, scores, order)
+    return Ranking(
+        memory, index, query, bearing, where, visible, eligible, scan, matches, around, found, parts, scores, order
+    )

@@ -37,6 +37,12 @@ def places_in(ascending: Rows, wanted: Rows) -> Rows:
     return np.where(ascending[places] == wanted, places, NOBODY)
 
 
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """In order. `np.unique` is slower, and imports all of `numpy.ma`."""
+    ordered = np.sort(values)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
 def _none(dtype: type) -> Any:
     return field(default_factory=lambda: np.empty(0, dtype))
 
@@ -108,7 +114,7 @@ class Index:
         return replace(self, speakers=tuple(speakers), postings=postings, **grown)
 
     def with_passages(self, vectors: Sequence[AnyRow], width: int) -> Self:
-        indexed = np.isin([seq for seq, _ in vectors], self.seq)  # all of them, unless the index is damaged
+        indexed = places_in(self.seq, np.array([seq for seq, _ in vectors])) != NOBODY  # all, unless it is damaged
         if not indexed.any():
             return self
         seqs, blobs = zip(*compress(vectors, indexed), strict=True)
@@ -138,7 +144,7 @@ class Index:
 
     def threaded(self, changed: Mask) -> Self:
         """Link each turn to its neighbours, in the conversations of the changed rows."""
-        affected = np.isin(self.conversation, np.unique(self.conversation[changed]))
+        affected = places_in(distinct(self.conversation[changed]), self.conversation) != NOBODY
         rows = np.flatnonzero(affected & self.live & self.spoken_in("user", "assistant", SCREEN))
         rows = rows[np.lexsort((self.position[rows], self.said_at[rows], self.conversation[rows]))]
         earlier, later = rows[:-1], rows[1:]
