@@ -1,14 +1,12 @@
 """Long-term memory for AI assistants. `open` and `connect` are the ways in; the modules below are private."""
 
-from langsyne.activity.facade import Activity
-from langsyne.activity.results import RollUp
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from langsyne.asking.results import Answer
 from langsyne.brief.results import Brief, FollowUp
-from langsyne.companion.facade import Companion
 from langsyne.companion.outreach.webhook import Webhook
 from langsyne.companion.results import Outreach, Thought
-from langsyne.dialogue.facade import Dialogue
-from langsyne.dialogue.results import Prompt
 from langsyne.errors import (
     EncoderUnavailable,
     InvalidInput,
@@ -28,6 +26,30 @@ from langsyne.memory import Memory
 from langsyne.recall.results import Evidence, Explanation, Recall, Status
 from langsyne.remote import connect
 from langsyne.store import Store, open
+
+if TYPE_CHECKING:
+    from langsyne.activity.facade import Activity
+    from langsyne.activity.results import RollUp
+    from langsyne.companion.facade import Companion
+    from langsyne.dialogue.facade import Dialogue
+    from langsyne.dialogue.results import Prompt
+else:  # these are imported when asked for, so that a first recall comes sooner
+    _LATE = {
+        "Activity": "activity.facade",
+        "RollUp": "activity.results",
+        "Companion": "companion.facade",
+        "Dialogue": "dialogue.facade",
+        "Prompt": "dialogue.results",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_LATE[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_LATE]
+
 
 __all__ = [
     "LLM",

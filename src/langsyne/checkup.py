@@ -52,7 +52,7 @@ def repair(runtime: Runtime) -> None:
     for scope in _damaged_memories(runtime):
         with database.write() as connection:
             writing.rebuild(runtime.journal, connection, scope)
-    runtime.worker.wake()
+    runtime.parts.worker.wake()
 
 
 def _disk(database: EmbeddedDatabase) -> Check:
@@ -77,7 +77,7 @@ def _encoder(runtime: Runtime) -> Check:
 
 
 def _jobs(runtime: Runtime) -> Check:
-    if failing := [job for job in runtime.jobs.due(runtime.worker.can_run) if job.error]:
+    if failing := [job for job in runtime.jobs.due(runtime.parts.worker.can_run) if job.error]:
         problem = f"{len(failing):,} failing, such as {failing[0].kind}: {failing[0].error}"
         return Check("jobs", problem, "once the cause is gone, run `langsyne worker --once`")
     return Check("jobs")

@@ -4,28 +4,17 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from langsyne import limits
-from langsyne.activity import control, hints
-from langsyne.activity.facade import Activity
 from langsyne.aio import Awaitables
-from langsyne.asking.agent import History, ask
 from langsyne.asking.results import Answer
 from langsyne.brief.digest import Grain
-from langsyne.brief.editing import PREFIXES, BriefEditing
-from langsyne.brief.operations import BUDGET
-from langsyne.brief.results import Brief, FollowUp, TimelineEntry
-from langsyne.companion import operations as companions
-from langsyne.companion.facade import Companion
-from langsyne.companion.operations import CompanionOperations
-from langsyne.dialogue.facade import Dialogue
-from langsyne.dialogue.resent.relay import Relay
+from langsyne.brief.results import BUDGET, Brief, FollowUp, TimelineEntry
 from langsyne.errors import InvalidInput
 from langsyne.facts.beliefs import State
 from langsyne.facts.choosing import Choice
-from langsyne.facts.operations import FactOperations
 from langsyne.facts.results import Entity, Fact
 from langsyne.facts.topics import withheld_from
 from langsyne.journal import census, checks, exporting, forgetting, memories, pins, restoring, settings, shapes, writing
@@ -43,6 +32,13 @@ from langsyne.recall.request import Request
 from langsyne.recall.results import Explanation, Recall
 from langsyne.runtime import Runtime
 from langsyne.storage.jobs import of_memories
+
+if TYPE_CHECKING:  # each is imported by the call that needs it, so that a first recall comes sooner
+    from langsyne.activity.facade import Activity
+    from langsyne.companion.facade import Companion
+    from langsyne.dialogue.facade import Dialogue
+    from langsyne.dialogue.resent.relay import Relay
+    from langsyne.parts import Parts
 
 
 class Memory:
@@ -70,14 +66,18 @@ class Memory:
         return Awaitables(self)
 
     @property
-    def companion(self) -> Companion:
+    def companion(self) -> "Companion":
         """The assistant's own side: its notes and tools, its thoughts, and the messages that it would send first."""
-        return Companion(self, self._runtime.companion, self._runtime.catch_up, self._scope)
+        from langsyne.companion.facade import Companion
+
+        return Companion(self, self._parts.companion, self._parts.catch_up, self._scope)
 
     @property
-    def activity(self) -> Activity:
+    def activity(self) -> "Activity":
         """What the person's windows showed: recording it, the policy for that, the workstream and the standup."""
-        return Activity(self._journal, self._runtime.indexes, self._runtime.worker.wake, self._scope)
+        from langsyne.activity.facade import Activity
+
+        return Activity(self._journal, self._runtime.indexes, self._parts.worker.wake, self._scope)
 
     def settings(self) -> Settings:
         """What `configure` has set, or the defaults."""
@@ -137,7 +137,7 @@ class Memory:
         """
         drafts = shapes.drafts(messages, conversation=conversation, at=at, app=app, metadata=metadata)
         ids = writing.add(self._journal, self._scope, drafts, replace=replace).ids
-        self._runtime.worker.wake()
+        self._parts.worker.wake()
         return ids
 
     def note(self, text: str, *, at: When | None = None, source: str | None = None) -> str:
@@ -149,15 +149,15 @@ class Memory:
         """Say that a conversation is over, so that an LLM reads it now. Messages can still be added to it."""
         ending = Directive("end", self._journal.clock(), conversation=checks.name("conversation", conversation))
         writing.direct(self._journal, self._scope, [ending])
-        self._runtime.worker.wake()
+        self._parts.worker.wake()
 
     def settle(self, timeout: float | None = None) -> bool:
         """Do this memory's background work. False if time ran out or a job failed; `Store.status` says why."""
-        return self._runtime.worker.settle(of_memories(self._scope.condition), checks.seconds(timeout))
+        return self._parts.worker.settle(of_memories(self._scope.condition), checks.seconds(timeout))
 
     def progress(self) -> Progress:
         """How far this memory's background work has come, and what is waiting or failing."""
-        due = self._runtime.jobs.due(of_memories(self._scope.condition) & self._runtime.worker.can_run)
+        due = self._runtime.jobs.due(of_memories(self._scope.condition) & self._parts.worker.can_run)
         own = [job for job in due if job.person is not None]
         with self._runtime.database.read() as connection:
             total, unencoded = census.count_messages(connection, self._scope.condition)
@@ -165,7 +165,7 @@ class Memory:
 
     def contents(self) -> Contents:
         """How much it holds, by kind, by app and by subject."""
-        subjects = self._runtime.facts.subjects(self._scope)
+        subjects = self._parts.facts.subjects(self._scope)
         with self._runtime.database.read() as connection:
             return census.contents(connection, self._scope, subjects)
 
@@ -239,15 +239,17 @@ class Memory:
     def why(self, query: str, message_id: str, **options: Any) -> Explanation:
         """Say where a message stopped on its way to being evidence, and into the brief. It takes `recall`'s options."""
         request = dataclasses.replace(Request.checked(query, **options), explain=checks.name("message_id", message_id))
-        brief, trail = self._runtime.briefs.standing(self._scope, message_id, request.now)
+        brief, trail = self._parts.briefs.standing(self._scope, message_id, request.now)
         return dataclasses.replace(self._runtime.recaller.why(self._scope, request), brief=brief, trail=trail)
 
     def ask(self, question: str, *, now: When | None = None) -> Answer:
         """Have the LLM search the history and answer with citations. With no LLM, this returns the evidence."""
+        from langsyne.asking.agent import History, ask
+
         request = Request.checked(question, now=now)
         withheld = withheld_from(self._runtime.database, self._scope)
         history = History(partial(self.recall, now=now), self.messages, self.pins(), withheld, self.person)
-        meter = self._runtime.meter(self._scope.account)
+        meter = self._parts.meter(self._scope.account)
         return ask(request.question, self.settings().present(request.now, self._journal.clock), history, meter)
 
     def brief(self, *, now: When | None = None, budget: int = BUDGET) -> Brief:
@@ -257,38 +259,34 @@ class Memory:
             now: Its date, in the person's time zone, decides what is due and how finely the past is told.
             budget: The most tokens in the text.
         """
-        return self._runtime.briefs.brief(
-            self._scope, checks.optional_moment("now", now), checks.count("budget", budget)
-        )
+        return self._parts.briefs.brief(self._scope, checks.optional_moment("now", now), checks.count("budget", budget))
 
     def timeline(
         self, grain: Grain = "month", *, since: When | None = None, until: When | None = None
     ) -> list[TimelineEntry]:
         """What happened, by "conversation", "day", "week", "month" or "year", oldest first. No budget cuts it."""
         span = Selection.checked(None, None, None, since, until)
-        return self._runtime.briefs.timeline(self._scope, grain, span.since, span.until)
+        return self._parts.briefs.timeline(self._scope, grain, span.since, span.until)
 
     def follow_ups(self, *, now: When | None = None) -> list[FollowUp]:
         """What is worth raising now, the most pressing first. Reading them changes nothing."""
-        return self._runtime.briefs.follow_ups(self._scope, checks.optional_moment("now", now))
+        return self._parts.briefs.follow_ups(self._scope, checks.optional_moment("now", now))
 
     def acknowledge(self, id: str) -> None:
         """Record that a follow-up was raised, a thought voiced, a hint shown, or a message from `outreach` sent.
 
         A follow-up returns only if it is rescheduled. A sent message joins the journal as the assistant's.
         """
-        if checks.name("id", id).startswith(hints.PREFIX):
-            hints.acknowledge(self._journal, self._scope, id)
-            return
-        is_companions = id.startswith(companions.PREFIXES)
-        (self._runtime.companion if is_companions else self._runtime.brief_editing).acknowledge(self._scope, id)
-        self._runtime.worker.wake()
+        self._parts.editing.acknowledge(self._scope, checks.name("id", id))
+        self._parts.worker.wake()
 
-    def dialogue(self, conversation: str) -> Dialogue:
+    def dialogue(self, conversation: str) -> "Dialogue":
         """A conversation of any length, as a source of prompts that stay within a budget."""
-        runtime, name = self._runtime, checks.name("conversation", conversation)
-        meter = runtime.meter(self._scope.account)
-        return Dialogue(runtime.prompter, meter, self.companion, runtime.worker.wake, self._scope, name)
+        from langsyne.dialogue.facade import Dialogue
+
+        parts, name = self._parts, checks.name("conversation", conversation)
+        meter = parts.meter(self._scope.account)
+        return Dialogue(parts.prompter, meter, self.companion, parts.worker.wake, self._scope, name)
 
     def relay(
         self,
@@ -297,14 +295,16 @@ class Memory:
         conversation: str | None = None,
         app: str | None = None,
         receipt: str | None = None,
-    ) -> Relay:
+    ) -> "Relay":
         """Take the whole history that a chat client sends with each request, and store only what is new in it.
 
         Its conversation is recognised, unless it is named. A branch that was edited away is deleted.
         With the `receipt` of an earlier relay of this history, nothing is stored again.
         """
+        from langsyne.dialogue.resent.relay import Relay
+
         names = checks.optional_name("conversation", conversation), checks.optional_name("app", app)
-        return Relay(self._runtime.prompter, self._runtime.worker.wake, self._scope, history, *names, receipt)
+        return Relay(self._parts.prompter, self._parts.worker.wake, self._scope, history, *names, receipt)
 
     def pin(self, text: str, *, key: str | None = None) -> str:
         """Put text at the top of every brief, and return its id. It replaces the pin that has the same key."""
@@ -316,7 +316,7 @@ class Memory:
 
     def audit(self, id: str | None = None) -> list[AuditEntry]:
         """What was captured, changed, dropped and rejected, oldest first: all, or of one item or message."""
-        return self._runtime.briefs.audit(self._scope, checks.optional_name("id", id))
+        return self._parts.briefs.audit(self._scope, checks.optional_name("id", id))
 
     def facts(
         self,
@@ -336,7 +336,7 @@ class Memory:
             last: Only the latest so many of each subject's attribute.
         """
         moment, choice = checks.optional_moment("as_of", as_of), Choice.checked(id, subject, attribute, state, last)
-        return self._runtime.facts.facts(self._scope, moment, choice, history=history)
+        return self._parts.facts.facts(self._scope, moment, choice, history=history)
 
     def correct(self, id: str, text: str) -> str:
         """Put a fact, a pin or an item of the brief right. Returns the correction's id, or the pin's.
@@ -345,29 +345,27 @@ class Memory:
         wrong") only retracts. Anything else takes `text` as its new wording. Forgetting a correction undoes it.
         """
         correction = checks.name("the correction", text, limits.QUERY_CHARACTERS)
-        if checks.name("id", id).startswith(pins.PREFIX):
-            return pins.reword(self._journal, self._scope, id, correction)
-        message_id = self._editor_of(id).correct(self._scope, id, correction)
-        self._runtime.worker.wake()
+        message_id = self._parts.editing.correct(self._scope, checks.name("id", id), correction)
+        self._parts.worker.wake()
         return message_id
 
     def confirm(self, id: str) -> str:
         """Settle a conflict: keep this fact, and retract its rivals. Forgetting the id that it returns undoes it."""
-        message_id = self._runtime.facts.confirm(self._scope, checks.name("id", id))
-        self._runtime.worker.wake()
+        message_id = self._parts.facts.confirm(self._scope, checks.name("id", id))
+        self._parts.worker.wake()
         return message_id
 
     def entities(self) -> list[Entity]:
         """The people, pets and named things that have been spoken of."""
-        return self._runtime.facts.entities(self._scope)
+        return self._parts.facts.entities(self._scope)
 
     def merge(self, entity: str, other: str) -> None:
         """Say that two entities, given by id or name, are one."""
-        self._runtime.facts.merge(self._scope, checks.name("entity", entity), checks.name("other", other))
+        self._parts.facts.merge(self._scope, checks.name("entity", entity), checks.name("other", other))
 
     def split(self, entity: str, alias: str) -> None:
         """Say that one of an entity's aliases means someone else."""
-        self._runtime.facts.split(self._scope, checks.name("entity", entity), checks.name("alias", alias))
+        self._parts.facts.split(self._scope, checks.name("entity", entity), checks.name("alias", alias))
 
     def forget(
         self,
@@ -393,14 +391,7 @@ class Memory:
             raise InvalidInput("say what to forget: an id, conversation, app, since or until; erase() deletes it all")
         if checks.flag("preview", preview):
             return forgetting.count(self._journal, self._scope, selection)
-        forgotten = forgetting.forget(self._journal, self._scope, selection)
-        if selection == Selection(app=app):
-            control.unlist(self._journal, self._scope, app)
-        if id and not forgotten and selection == Selection(id):
-            if id.startswith(pins.PREFIX):
-                return pins.forget(self._journal, self._scope, id)
-            return self._editor_of(id).forget(self._scope, id)
-        return forgotten
+        return self._parts.editing.forget(self._scope, selection)
 
     def erase(self) -> int:
         """Delete this memory whole, with its settings and tombstones. Returns how many messages it held."""
@@ -418,9 +409,8 @@ class Memory:
         """Derive everything again from the journal. Keywords return at once, the rest once settled."""
         with self._runtime.database.write() as connection:
             writing.rebuild(self._journal, connection, self._scope)
-        self._runtime.worker.wake()
+        self._parts.worker.wake()
 
-    def _editor_of(self, id_: str) -> BriefEditing | CompanionOperations | FactOperations:
-        if id_.startswith(companions.PREFIXES):
-            return self._runtime.companion
-        return self._runtime.brief_editing if id_.startswith(PREFIXES) else self._runtime.facts
+    @property
+    def _parts(self) -> "Parts":
+        return self._runtime.parts

@@ -70,7 +70,7 @@ def open(
     hook = webhooks.configured(webhook)
     runtime = Runtime(location, encoder, clock, configured(llm), None if share_llm else account, hook, account)
     if worker:
-        runtime.worker.start()
+        runtime.start_worker()
     store = Store(runtime, account)
     atexit.register(store.close)  # a worker still inside the encoder would crash the interpreter's exit
     return store
@@ -166,11 +166,11 @@ class Store:
 
     def settle(self, timeout: float | None = None) -> bool:
         """Do the background work that is due. False if time ran out or a job failed; `status` says why."""
-        return self._runtime.worker.settle(of_memories(census.of_account(self.account)), checks.seconds(timeout))
+        return self._runtime.parts.worker.settle(of_memories(census.of_account(self.account)), checks.seconds(timeout))
 
     def status(self) -> StoreStatus:
         """What the account holds, and the work that is waiting or failing."""
-        runtime, which, meter = self._runtime, census.of_account(self.account), self._runtime.meter(self.account)
+        runtime, which, meter = self._runtime, census.of_account(self.account), self._runtime.parts.meter(self.account)
         with runtime.database.read() as connection:
             memories, counts = (census.count_memories(connection, which), census.count_messages(connection, which))
         return StoreStatus(
@@ -181,7 +181,7 @@ class Store:
             memories=memories,
             messages=counts[0],
             unencoded=counts[1],
-            jobs=runtime.jobs.due(of_memories(which) & runtime.worker.can_run),
+            jobs=runtime.jobs.due(of_memories(which) & runtime.parts.worker.can_run),
             llm=meter.llm.model if meter else None,
             llm_today=meter.today() if meter else None,
         )
@@ -212,7 +212,7 @@ class Store:
         `every_account`, each account goes under its own name and its keys come into force, so trust the source.
         """
         stored = unpacking.unpack(self._runtime.journal, self._account_unless(every_account), records)
-        self._runtime.worker.wake()
+        self._runtime.parts.worker.wake()
         return stored
 
     def encryption_key(self) -> str:

@@ -18,6 +18,7 @@ import typer
 
 import langsyne
 from langsyne.cli.application import build
+from langsyne.dialogue.resent.relay import Relay
 from langsyne.mcp.tools import toolbox
 
 SURFACE = Path(__file__).with_name("surface.txt")
@@ -29,6 +30,7 @@ MODULES = {
     "langsyne.adapters.openai_agents": ["MemoryHooks"],
     "langsyne.adapters.pipecat": ["MemoryProcessor"],
 }
+IMPORTED_LATE = {each.__name__: each for each in (langsyne.Activity, langsyne.Companion, langsyne.Dialogue, Relay)}
 MADE_BY_CALLERS = {"LLM", "Webhook", "MemoryNodes", "MemoryHooks", "MemoryProcessor"}
 
 
@@ -50,7 +52,7 @@ def ours_in(hint):
 
 def hints_of(thing):
     try:
-        return get_type_hints(thing)
+        return get_type_hints(thing, localns=IMPORTED_LATE)
     except NameError:  # a name that is imported only for type checking
         return {}
 

@@ -138,7 +138,7 @@ def test_a_restore_a_large_batch_and_what_follows_from_them_are_bulk(open_store,
     store.memory("live").add("I keep bees")
     store.memory("restored").restore(store.memory("live").export())
     store.memory("batch").add(["ok"] * 33)
-    worker = store._runtime.worker
+    worker = store._runtime.parts.worker
     for row in rows_of(store)["memories"]:
         assert worker._step(claim(store._runtime.jobs, row.id, JobKind("learn", None)))
     rows = rows_of(store)

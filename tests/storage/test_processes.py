@@ -66,7 +66,7 @@ def test_a_killed_writer_and_a_damaged_index_lose_no_turn(open_store, location, 
     sizes = {name: len(rows) for name, rows in rows_of(store).items()}
     before = memory.recall("parcel p3x33"), memory.brief()
     with store._runtime.database.write() as connection:
-        for table in (table for feature in store._runtime.journal.features for table in feature.tables):
+        for table in (table for feature in store._runtime.journal.features() for table in feature.tables):
             connection.execute(table.delete().where(table.c.seq % 2 == 0) if "seq" in table.c else table.delete())
         connection.execute(schema.index_entries.update().values(terms=b"torn!"))
     memory.rebuild()

@@ -90,7 +90,7 @@ def test_threads_racing_to_make_a_store_share_one(open_store, location):
 
 
 def test_every_table_is_registered_once(store):
-    features = [table for feature in store._runtime.journal.features for table in feature.tables]
+    features = [table for feature in store._runtime.journal.features() for table in feature.tables]
     registered = [schema.jobs, schema.store_settings, *TABLES, *features]
     assert sorted(table.name for table in registered) == sorted(schema.metadata.tables)
 

@@ -9,7 +9,7 @@ from langsyne.brief import follow_ups, roles, timeline
 from langsyne.brief.composing import compose
 from langsyne.brief.digest import Grain, Item, Matter, message_ids
 from langsyne.brief.periods import GRAINS
-from langsyne.brief.results import Brief, FollowUp, LeftOut, TimelineEntry
+from langsyne.brief.results import BUDGET, Brief, FollowUp, LeftOut, TimelineEntry
 from langsyne.brief.views import View, Views
 from langsyne.errors import InvalidInput
 from langsyne.facts.topics import topics
@@ -18,7 +18,6 @@ from langsyne.journal.audit import AuditEntry
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import Scope
 
-BUDGET = 1_200
 _LENT = 0.9  # what the person told this assistant comes first
 
 

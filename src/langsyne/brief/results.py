@@ -7,6 +7,8 @@ from langsyne.journal.pins import Pin
 
 NO_ROOM = "the budget had no room for it"
 
+BUDGET = 1_200  # tokens
+
 
 @dataclass(frozen=True, slots=True)
 class ProfileItem:

@@ -10,8 +10,8 @@ from functools import cache, cached_property
 from typing import Self
 
 from langsyne import limits
-from langsyne.brief.operations import BUDGET as FULL_BRIEF
 from langsyne.brief.operations import BriefOperations
+from langsyne.brief.results import BUDGET as FULL_BRIEF
 from langsyne.brief.results import Brief
 from langsyne.companion.mind import Mind
 from langsyne.companion.results import Thought

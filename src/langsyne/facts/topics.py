@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from langsyne.facts.claims import Claim
-from langsyne.facts.reading.local import LocalReader
 from langsyne.facts.results import Fact
 from langsyne.journal import assistants
 from langsyne.journal.following import Encode
@@ -19,6 +18,9 @@ from langsyne.language.encoder import MESSAGE_TOKENS, PASSAGE_TOKENS, Vectors
 from langsyne.language.sentences import Span, overlap, sentences
 from langsyne.language.words import terms
 from langsyne.storage.database import Database
+
+if TYPE_CHECKING:  # a recall does not wait for the reader's imports
+    from langsyne.facts.reading.local import LocalReader
 
 _NEAR = 0.3  # the cosine from which a sentence is about a topic
 _MOST_SENTENCES = 200  # of one message; the rest are withheld unread
@@ -97,7 +99,7 @@ def withheld_from(database: Database, scope: Scope) -> Topics:
 
 
 class Screen:
-    def __init__(self, reader: LocalReader | None) -> None:
+    def __init__(self, reader: "LocalReader | None") -> None:
         self._reader = reader
         self._vector = lru_cache(maxsize=1_024)(self._encoded)
 

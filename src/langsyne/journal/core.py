@@ -1,7 +1,7 @@
 """What every journal operation works with, and how a feature hooks into them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
 from datetime import date
 from typing import Any, Protocol
 
@@ -56,7 +56,7 @@ class Journal:
     database: Database
     jobs: JobQueue
     clock: Clock
-    features: list[Feature] = field(default_factory=list)
+    features: Callable[[], Sequence[Feature]]
 
 
 def as_record(kind: str, value: object, **more: object) -> Record:

@@ -26,7 +26,7 @@ def export(journal: Journal, scope: Scope, *, moving: bool = False) -> Iterator[
         memory = memories.find(connection, scope)
         if memory is None:
             return
-    names, features = {"person": scope.person, "assistant": scope.assistant}, [] if moving else journal.features
+    names, features = {"person": scope.person, "assistant": scope.assistant}, [] if moving else journal.features()
     yield {"type": "memory", "format": FORMAT, **names, "settings": memory.stored_settings}
     page = select(messages).where(messages.c.memory_id == memory.id).order_by(*IN_ORDER).limit(_PAGE)
     next_page = page

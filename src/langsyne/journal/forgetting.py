@@ -99,7 +99,7 @@ def erase(journal: Journal, which: ColumnElement[bool]) -> int:
             if (memory := memories.by_id(connection, memory_id, lock=True)) is None:
                 continue
             erased += connection.scalar(select(func.count()).where(messages.c.memory_id == memory.id)) or 0
-            for feature in journal.features:
+            for feature in journal.features():
                 feature.invalidate(connection, memory, None)
             connection.execute(schema.memories.delete().where(schema.memories.c.id == memory.id))
             journal.jobs.cancel(connection, memory.id)
@@ -126,7 +126,7 @@ def request_purge(journal: Journal, connection: Connection) -> None:
 
 def remove(journal: Journal, connection: Connection, memory: MemoryRow, seqs: Sequence[int]) -> None:
     """Remove rows, and all that derives from them, from a locked memory."""
-    for feature in journal.features:
+    for feature in journal.features():
         feature.invalidate(connection, memory, seqs)
     readings.drop_holding(connection, memory, seqs)
     jottings.drop_from(connection, memory, seqs)

@@ -112,13 +112,13 @@ def rebuild(journal: Journal, connection: Connection, scope: Scope, *, with_read
     """Drop every derived row, and derive them again."""
     if (memory := memories.find(connection, scope, lock=True)) is None:
         return
-    derived = [table for feature in journal.features for table in feature.tables]
+    derived = [table for feature in journal.features() for table in feature.tables]
     for table in (progress, *derived, *([readings] if with_readings else [])):
         connection.execute(table.delete().where(table.c.memory_id == memory.id))
     if with_readings:
         jotted = jottings.of_memory(connection, memory)
         jottings.delete(connection, memory, (each for each in jotted if isinstance(each, jottings.BY_AN_LLM | Offer)))
-    for feature in journal.features:
+    for feature in journal.features():
         feature.invalidate(connection, memory, None)
     for seqs in in_chunks(forgetting.matching(connection, memory)):
         rows = connection.execute(select(messages).where(messages.c.memory_id == memory.id, messages.c.seq.in_(seqs)))
@@ -145,7 +145,7 @@ def _begin_visits(connection: Connection, memory: MemoryRow, added: Sequence[Ent
 
 
 def _derive(journal: Journal, connection: Connection, memory: MemoryRow, entries: Sequence[Entry]) -> None:
-    for feature in journal.features:
+    for feature in journal.features():
         feature.derive(connection, memory, entries)
     journal.jobs.request(connection, memory.id, LEARN)
 

@@ -3,15 +3,15 @@
 Only words addressed to the listener count: "My ex won't stop texting me" asks for nothing.
 """
 
-import re
+from langsyne.language.patterns import deferred
 
 _LONGEST = 2_000  # characters; more is a paste
 
-_HINT = re.compile(
+_HINT = deferred(
     r"messag|msg|text|contact|writ|reach|check|ping|notif|send|bother|pester|mail|remind|alone|sub|opt|hear"
 )
-_SENTENCE = re.compile(r"[^.!?\n]+[.!?]*")
-_FILLER = re.compile(r"\b(?:fucking|f\*+ing|freaking|bloody|damn|ever|just|please|pls|plz|kindly) ")
+_SENTENCE = deferred(r"[^.!?\n]+[.!?]*")
+_FILLER = deferred(r"\b(?:fucking|f\*+ing|freaking|bloody|damn|ever|just|please|pls|plz|kindly) ")
 _ME = r"(?:messag|msg|text|contact|ping|notify|bother|pester|e?mail|dm|nudg|writ)(?:e|ing)?(?: to)? me\b"
 _ENDS = r"(?= ?(?:[.!?,]|$|any|again|first|now|for a|please|thanks|from you))"
 _MESSAGES = r"(?:(?:the|these|those|your|any|all|more) ){0,2}(?:messages|texts|notifications|check-?ins|reminders)"
@@ -20,7 +20,7 @@ _WRITING = (
     rf"(?: (?:to|on|with) me\b|{_ENDS})"
     rf"|send(?:ing)? (?:me )?(?:{_MESSAGES}|these|stuff|things|anything){_ENDS})"
 )
-_STOP = re.compile(
+_STOP = deferred(
     rf"\b(?:(?:stop|quit|don't|dont|do not|never|(?:you|u|mind) not)(?: keep)? {_WRITING}"
     rf"|(?:no more|stop(?: it)?(?: with)?|enough(?: with| of)?|(?:turn|switch) off) {_MESSAGES}{_ENDS}"
     rf"|i(?: don't| dont| do not| no longer) (?:want|like)(?: it when)? (?:you (?:to )?{_WRITING}|to hear from you"
@@ -29,19 +29,19 @@ _STOP = re.compile(
     rf"|why (?:do|are) you (?:keep|still) {_ME}|leave me alone|(?:unsubscribe|opt (?:me )?out)(?: me)?(?= ?[.!]|$))"
     r"(?! (?:about|at night|so late))"
 )
-_RESUME = re.compile(
+_RESUME = deferred(
     rf"\b(?:(?:you (?:can|may)|feel free to|it's (?:ok(?:ay)?|fine) to|start)(?: start)? {_WRITING}|^{_ME} again)"
     r"(?!.*\b(?:only|but|unless|if)\b|.*\?)"
 )
 # Before a wish, these make it a report, a denial, or something said of or to someone else.
-_OF_ANOTHER = re.compile(
+_OF_ANOTHER = deferred(
     r"\b(?:he|she|they|him|her|them|his|their|my(?! mind| god)|people|friends?|\w+(?:one|body)|who|how|called|said|says"
     r"|never|not|don't|won't|can't|wouldn't|didn't|doesn't|(?<!you )(?<!have )(?<!need )to)\b|[\"“:]"
 )
-_TURNS_TO_YOU = re.compile(
+_TURNS_TO_YOU = deferred(
     r".*(?:\b(?:so|but)\b|;| - )(?= (?:can you |could you )?(?:stop|don't|do not|quit)\b)|.*\b(?=you\b|i said)"
 )
-_OBJECTS = re.compile(
+_OBJECTS = deferred(
     r"(?:(?:please|just|ugh|ok|i want you to),? )*(?:stop(?: it| this| that)?|enough|go away)(?:,? please)?\W*"
 )
 

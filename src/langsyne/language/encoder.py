@@ -6,6 +6,7 @@ vectors must depend on that text only, or the order of arrival would change the 
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -114,6 +115,12 @@ def _unit(vectors: Vectors) -> Vectors:
 def _fingerprint(*files: Path) -> str:
     digest = hashlib.sha256()
     for path in files:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+        digest.update(_sha256(path.resolve()))
     return digest.hexdigest()[:16]
+
+
+def _sha256(path: Path) -> bytes:
+    if path.parent.name == "blobs" and re.fullmatch(r"[0-9a-f]{64}", path.name):
+        return bytes.fromhex(path.name)  # the hub's cache names a large file by its hash
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import takewhile
 
+from langsyne.language.patterns import deferred
 from langsyne.language.words import terms, words
 
 _COUNTING = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
@@ -18,26 +19,26 @@ _ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month"}
 
 _UNIT = r"(?:second|minute|hour|day|week|month|year)s?\b"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_FIGURE = re.compile(
+_FIGURE = deferred(
     rf"""(?<![\w.:/-])(?P<before>(?!once|twice)[a-z]++\ )?
     (?P<value>(?P<currency>[$£€¥])?\d++(?>(?:[.,:-]\d++)*)(?:k\b)?|(?:{"|".join(NUMBER_WORDS)})\b|an?(?=\ {_UNIT}))
     (?=(?P<after>(?:[ -]?[\w'’%]++){{0,4}}))""",
     re.IGNORECASE | re.VERBOSE,
 )
-_HABIT = re.compile(
+_HABIT = deferred(
     r"\b(?:(?P<adverb>daily|weekly|monthly)|every (?P<other>other )?(?P<unit>day|week|month))\b", re.IGNORECASE
 )
-_NTH = re.compile(
+_NTH = deferred(
     rf"\b(?:my (?:(?P<word>{'|'.join(_ORDINALS)})|(?P<digits>\d++)(?:st|nd|rd|th))|(?P<single>a single))"
     r"(?=(?P<after>(?: [\w'’]++){1,4}))",
     re.IGNORECASE,
 )
-_A_DATE = re.compile(rf"(?:st|nd|rd|th)\b|/|\ {_MONTH}\b|\ {_UNIT}\ (?:ago|back|earlier)", re.IGNORECASE)
-_DATED_BY = re.compile(rf"(?:{_MONTH}|last|past|next|every|each|per) ", re.IGNORECASE)
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_AN_ARTICLE = re.compile(r"(?:one|once)\b(?! (?:time|a|per|every)\b)", re.IGNORECASE)
+_A_DATE = deferred(rf"(?:st|nd|rd|th)\b|/|\ {_MONTH}\b|\ {_UNIT}\ (?:ago|back|earlier)", re.IGNORECASE)
+_DATED_BY = deferred(rf"(?:{_MONTH}|last|past|next|every|each|per) ", re.IGNORECASE)
+_YEAR = deferred(r"(?:19|20)\d\d")
+_AN_ARTICLE = deferred(r"(?:one|once)\b(?! (?:time|a|per|every)\b)", re.IGNORECASE)
 _VAGUE = frozenset(terms("different new ones now already around roughly got total today lately recently"))
-_A_STATE = re.compile(
+_A_STATE = deferred(
     r"\b(?:so far|now|already|currently|these days|up to|best|record|highest|lowest|usually|every|has|have|is|are|am)\b"
     r"|['’](?:ve|m|s)\b",
     re.IGNORECASE,
@@ -53,10 +54,10 @@ class Shape(Enum):
 
 
 _SHAPES = {
-    Shape.RATE: re.compile(r"(?: times| days| nights)? (?:a|per|every|each) (day|week|month|year)", re.IGNORECASE),
-    Shape.CLOCK: re.compile(r" ?[ap]\.?m\b", re.IGNORECASE),
-    Shape.DURATION: re.compile(rf"[ -]{_UNIT}", re.IGNORECASE),
-    Shape.MONEY: re.compile(r" (?:dollars|euros|bucks|quid)\b", re.IGNORECASE),
+    Shape.RATE: deferred(r"(?: times| days| nights)? (?:a|per|every|each) (day|week|month|year)", re.IGNORECASE),
+    Shape.CLOCK: deferred(r" ?[ap]\.?m\b", re.IGNORECASE),
+    Shape.DURATION: deferred(rf"[ -]{_UNIT}", re.IGNORECASE),
+    Shape.MONEY: deferred(r" (?:dollars|euros|bucks|quid)\b", re.IGNORECASE),
 }
 
 

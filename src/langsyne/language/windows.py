@@ -6,17 +6,18 @@ from enum import StrEnum
 from functools import lru_cache
 from urllib.parse import urlsplit, urlunsplit
 
+from langsyne.language.patterns import deferred
 from langsyne.language.words import fold
 
-TICKET_ID = re.compile(r"\b(?!(?:UTF|ISO|SHA|RFC|GPT|AES|COVID)-)[A-Z][A-Z0-9]{1,9}-\d{1,6}\b")
+TICKET_ID = deferred(r"\b(?!(?:UTF|ISO|SHA|RFC|GPT|AES|COVID)-)[A-Z][A-Z0-9]{1,9}-\d{1,6}\b")
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d)", re.IGNORECASE)
-_NAME = re.compile(r"[^\W_]+")
-_PASSING = re.compile(  # unread counts, marks of unsaved changes and a terminal's spinner
+_SCHEME = deferred(r"[a-z][a-z0-9+.-]*:(?!\d)", re.IGNORECASE)
+_NAME = deferred(r"[^\W_]+")
+_PASSING = deferred(  # unread counts, marks of unsaved changes and a terminal's spinner
     r"^(?:\(\d+\+?\)|! |[●•*\u2800-\u28ff])\s*|\s*[●•*]$|\s\(\d[\d,]*\+?\)(?=\s[-–—|])"
     r"|\s[-–—|] \d+ new (?:item|message)s?"
 )
-_PARTS = re.compile(r"\s+[-–—|·]\s+")
+_PARTS = deferred(r"\s+[-–—|·]\s+")
 
 
 class Kind(StrEnum):
@@ -43,9 +44,9 @@ _APPS = {
     Kind.PAGE: "chrome chromium firefox safari edge msedge brave vivaldi opera arc browser",
 }
 _KIND_OF_NAME = {name: kind for kind, names in _APPS.items() for name in names.split()}
-_TRACKED = re.compile(r"/(?:issues?|pull|merge_requests|tickets?)/\d|/browse/[A-Z]+\d*-\d")
-_TRACKED_TITLE = re.compile(r"\b(?:issue|pull request|merge request|ticket) [#!]?\d", re.IGNORECASE)
-_DOCS = re.compile(r"docs\b|\b(?:documentation|reference|manual|readme|api)\b", re.IGNORECASE)
+_TRACKED = deferred(r"/(?:issues?|pull|merge_requests|tickets?)/\d|/browse/[A-Z]+\d*-\d")
+_TRACKED_TITLE = deferred(r"\b(?:issue|pull request|merge request|ticket) [#!]?\d", re.IGNORECASE)
+_DOCS = deferred(r"docs\b|\b(?:documentation|reference|manual|readme|api)\b", re.IGNORECASE)
 _NO_NAME = frozenset("www com org net app desktop exe bin the".split())
 
 

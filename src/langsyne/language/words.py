@@ -12,6 +12,7 @@ from typing import NamedTuple
 import Stemmer
 
 from langsyne.language.english import BASE_FORMS, STOP_WORDS
+from langsyne.language.patterns import deferred
 
 # Thai, Lao, Myanmar, Khmer, kana and Han have no spaces; Hangul glues particles to its words.
 _UNSPACED = (
@@ -21,7 +22,7 @@ _UNSPACED = (
 _ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f"  # Latin, Greek, Cyrillic, Hebrew, Arabic
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are marks, which \w does not match
 _LETTERS = rf"(?>(?:[^\W_{_UNSPACED}]++|[{_ACCENTS}{_INDIC}]++)+)"
-_WORD = re.compile(
+_WORD = deferred(
     rf"(?P<unspaced>[{_UNSPACED}]+)"
     rf"|(?P<symbol>[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff])"
     rf"|{_LETTERS}(?>(?:[-'’._]{_LETTERS})*)(?:\+\+|#(?!\w))?"

@@ -49,8 +49,10 @@ def routes(runtime: Runtime, gate: Gate, upstream: Upstream | None, budget: int)
         remembering = Remembering(memory, conversation, budget) if _wants_memory(request) else None
         if remembering and (messages := await remembering.messages_for(body)) is not None:
             sent = json.dumps(body | {"messages": messages}).encode()
-        runtime.worker.wake()  # it tells other processes of the chat
-        return Forwarding(target.stream(request, "chat/completions", sent), remembering, runtime.live_chat.going_on())
+        runtime.parts.worker.wake()  # it tells other processes of the chat
+        return Forwarding(
+            target.stream(request, "chat/completions", sent), remembering, runtime.parts.live_chat.going_on()
+        )
 
     return router
 

@@ -5,10 +5,15 @@ import re
 from functools import cache
 from typing import Any, NamedTuple, get_args, get_type_hints
 
+from langsyne.activity.facade import Activity
+from langsyne.companion.facade import Companion
+from langsyne.dialogue.facade import Dialogue
+from langsyne.dialogue.resent.relay import Relay
 from langsyne.memory import Memory
 from langsyne.wire.operations import LOCAL_ARGUMENTS, Method
 
 REQUIRED = inspect.Parameter.empty
+_IMPORTED_LATE = {each.__name__: each for each in (Activity, Companion, Dialogue, Relay)}  # by `Memory`
 
 
 class Parameter(NamedTuple):
@@ -26,7 +31,7 @@ class Parameter(NamedTuple):
 def parameters(method: Method) -> dict[str, Parameter]:
     """Those that a request can hold. `**options` are recall's."""
     found: dict[str, Parameter] = {}
-    hints = get_type_hints(method)
+    hints = _hints(method)
     described = dict(re.findall(r"^ {4}(\w+): (.+)$", (inspect.getdoc(method) or "").partition("Args:")[2], re.M))
     for name, each in inspect.signature(method).parameters.items():
         if each.kind is each.VAR_KEYWORD:
@@ -38,8 +43,12 @@ def parameters(method: Method) -> dict[str, Parameter]:
 
 @cache
 def result(method: Method) -> Any:
-    return get_type_hints(method)["return"]
+    return _hints(method)["return"]
 
 
 def description(method: Method) -> str:
     return (inspect.getdoc(method) or "").partition("Args:")[0].strip()
+
+
+def _hints(method: Method) -> dict[str, Any]:
+    return get_type_hints(method, localns=_IMPORTED_LATE)

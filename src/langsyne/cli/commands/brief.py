@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from langsyne.brief.operations import BUDGET
+from langsyne.brief.results import BUDGET
 from langsyne.cli import options, output, settling
 from langsyne.cli.invocation import Invocation, Needs
 

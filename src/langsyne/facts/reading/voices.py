@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from langsyne.language.blocks import NOTES
+from langsyne.language.patterns import deferred
 from langsyne.language.sentences import Span, sentences
 
 _WRITING = r"(?:e-?mail|message|text|letter|note|post|review|bio|essay|paragraph|sentence|draft|lyrics|transcript)"
@@ -21,7 +22,7 @@ _INTRODUCED = (
 )
 
 _MAY_OPEN = r"""(?:\b(?=\w)|(?=[`"“'‘])|(?<![^\n]))"""  # spares trying every frame at every letter
-_FRAMES = re.compile(
+_FRAMES = deferred(
     _MAY_OPEN
     + "(?:"
     + "|".join(
@@ -43,7 +44,7 @@ _FRAMES = re.compile(
     + ")",
     re.IGNORECASE | re.DOTALL,
 )
-_GAME = re.compile(
+_GAME = deferred(
     rf"{_SENTENCE_START}(?:let['’]?s|(?:can|shall) we) (?:(?:do (?:a|some) )?role-?play|(?:play )?pretend"
     r"|play (?:an? |some )?(?:\w+ )?(?:d&d|dnd|dungeons|rpg|adventure|role-?play(?:ing)?)"
     r"|(?:continue|resume|(?:get|go) back to|carry on with) our (?:\w+ )?(?:story|adventure|campaign|role-?play)"
@@ -52,13 +53,13 @@ _GAME = re.compile(
     r"|['’]re| am| are|['’]ll be) (?:an?|the)\b))\b",
     re.IGNORECASE,
 )
-_EARNEST = re.compile(
+_EARNEST = deferred(
     r"\b(?:out of character|ooc|real life|irl|for real|in reality|seriously|anyway|enough|by the way|btw)\b"
     r"|\b(?:stop|end|done with) (?:the |this |our )?(?:role-?play|game|playing)",
     re.IGNORECASE,
 )
-_JOINT = re.compile(r"[,;] (?=(?:and|but|so|can|could|do|how|what)\b)| - ")
-_STATES = re.compile(
+_JOINT = deferred(r"[,;] (?=(?:and|but|so|can|could|do|how|what)\b)| - ")
+_STATES = deferred(
     r"(?:\w+,? ){0,3}?(?<!\bdo )(?<!\bdid )(?<!\bam )(?<!\bcan )(?<!\bshould )(?<!\bwould )(?<!\bhave )(?:i|we)\b|my ",
     re.IGNORECASE,
 )

@@ -120,7 +120,7 @@ def _relay(call: Call) -> Relayed:
 
 
 def _reply(call: Call) -> Any:
-    if call.runtime.meter(call.scope.account) is None:
+    if call.runtime.parts.meter(call.scope.account) is None:
         raise Refusal(*NO_LLM, "no LLM is set for this account; start the server with LANGSYNE_LLM")
     return call.in_library()
 

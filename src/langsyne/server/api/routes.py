@@ -48,7 +48,7 @@ def routes(runtime: Runtime, gate: Gate) -> APIRouter:
     @router.get(PREFIX + WHOAMI)
     async def whoami(request: Request) -> Response:
         key = await gate.key_of(request)
-        meter = runtime.meter(key.account)
+        meter = runtime.parts.meter(key.account)
         return responses.whole(Caller(**asdict(key), llm_context=meter.llm.window if meter else None))
 
     @router.post(PREFIX + IMPORT)

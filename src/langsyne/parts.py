@@ -1,0 +1,103 @@
+"""The features and their background jobs, wired together."""
+
+from langsyne.activity.errors import ErrorsSeen
+from langsyne.brief.consolidating import Consolidator
+from langsyne.brief.editing import BriefEditing
+from langsyne.brief.noticing.writer import RemarkWriter
+from langsyne.brief.operations import BriefOperations
+from langsyne.brief.upkeep import Upkeep
+from langsyne.brief.views import Views
+from langsyne.companion.operations import CompanionOperations
+from langsyne.companion.outreach.delivery import Delivery
+from langsyne.companion.outreach.webhook import Webhook
+from langsyne.companion.upkeep import CompanionUpkeep
+from langsyne.dialogue.prompting import Prompter
+from langsyne.dialogue.resent.fingerprints import Fingerprints
+from langsyne.dialogue.summaries import Summaries
+from langsyne.editing import Editing
+from langsyne.facts.feature import Facts
+from langsyne.facts.operations import FactOperations
+from langsyne.facts.reading.local import LocalReader
+from langsyne.facts.rows import ClaimWriter
+from langsyne.facts.topics import Screen
+from langsyne.journal import forgetting, retention
+from langsyne.journal.core import CONSOLIDATE, LEARN, Feature, Journal
+from langsyne.journal.following import Follower, Learning
+from langsyne.journal.live_chat import LiveChat
+from langsyne.journal.memories import Scope
+from langsyne.journal.metering import Meter, Meters
+from langsyne.language.llm import LLM
+from langsyne.language.models import EncoderSource
+from langsyne.recall.recaller import Recaller
+from langsyne.search.feature import Search
+from langsyne.search.salience import Uses
+from langsyne.search.vectors import Vectoriser
+from langsyne.storage.jobs import JobKind, of_memories
+from langsyne.storage.schema import jobs
+from langsyne.storage.worker import Worker
+
+_CATCH_UP_SECONDS = 30.0
+
+
+class Parts:
+    def __init__(
+        self,
+        journal: Journal,
+        recaller: Recaller,
+        search: Search,
+        facts: Facts,
+        uses: Uses,
+        encoder: EncoderSource | None,
+        llm: LLM | None,
+        llm_account: str | None,
+        webhook: Webhook | None,
+        account: str,
+    ) -> None:
+        reader = LocalReader(encoder) if encoder else None
+        self.facts = FactOperations(journal, facts.ledgers, reader)
+        consolidator = Consolidator(journal, facts.ledgers, reader)
+        views = Views(journal, consolidator)
+        upkeep = Upkeep(journal, consolidator, views)
+        self.briefs = BriefOperations(journal, views)
+        brief_editing = BriefEditing(journal, consolidator, views)
+        summaries = Summaries(journal, facts.ledgers)
+        self.features: list[Feature] = [search, facts, upkeep, summaries, Fingerprints(), ErrorsSeen()]
+        self.companion = CompanionOperations(journal, views, recaller, self.facts, brief_editing)
+        self.editing = Editing(journal, self.facts, brief_editing, self.companion)
+        companion_upkeep = CompanionUpkeep(journal, self.companion.mind)
+        upkeep.afterwards.append(companion_upkeep.after_digest)
+        self.prompter = Prompter(journal, self.briefs, recaller, summaries, self.companion.mind)
+
+        kinds, preparations = [forgetting.purge_job(journal), retention.job(journal)], []
+        screen = Screen(reader)
+        if encoder and reader:
+            followers: list[Follower] = [Vectoriser(encoder), ClaimWriter(reader), RemarkWriter(reader)]
+            learning = Learning(journal, followers, screen)
+            kinds += [JobKind(LEARN, learning.step), learning.sweep.job, upkeep.job, summaries.job]
+            preparations.append(learning.notice_changes)
+        self.live_chat = LiveChat(journal.database)
+        self._meters = Meters(journal, llm, self.live_chat, llm_account) if llm else None
+        slow = [Delivery(journal, self.companion.outbox, webhook, account).job] if webhook else []
+        if self._meters:
+            from langsyne.companion.thinking.job import Thinking  # a store with no LLM starts sooner without these
+            from langsyne.readings.job import LLMReading
+
+            reading = LLMReading(journal, self._meters, facts.ledgers, views, screen)
+            self.features.append(reading)
+            kinds += [reading.job, reading.sweep.job]
+            preparations.append(reading.notice_backlog)
+            slow.append(Thinking(journal, self._meters, self.companion.mind, recaller, screen).job)
+        for job in slow:
+            sweep, begin = companion_upkeep.offer(job)
+            kinds += [job, sweep]
+            preparations.append(begin)
+        self.worker = Worker(journal.jobs, kinds, preparations, [uses.write, self.live_chat.tell_others])
+
+    def meter(self, account: str) -> Meter | None:
+        """None if the account has no LLM here."""
+        return self._meters.of(account) if self._meters and self._meters.serves(account) else None
+
+    def catch_up(self, scope: Scope) -> None:
+        """Learn from what was said in a memory, without waiting for an LLM."""
+        learning = jobs.c.kind.in_((LEARN, CONSOLIDATE))
+        self.worker.settle(of_memories(scope.condition) & learning, _CATCH_UP_SECONDS)
