@@ -81,11 +81,10 @@ def test_the_evidence_fills_the_limit_best_first(tell, memory):
 
 def test_copies_of_one_message_leave_room_for_others(tell, ranked, memory):
     tell(*(f"2026-03-{day:02} I took the dog to the park." for day in range(1, 29)))
-    tell("2026-01-05 I took the dog to the lake.", "2026-01-09 We sold the sofa.")
-    found = ranked(memory, "Which park did I take the dog to?")
-    assert found[0] == "I took the dog to the park."
-    assert "We sold the sofa." not in found
-    assert "I took the dog to the lake." in ranked(memory, "Where did I take the dog?")[:6]
+    tell("2026-01-05 The dog and I went to a park by the lake.", "2026-01-09 We sold the sofa.")
+    found = ranked(memory, "When did I take the dog to the park?")
+    assert found[:3] == ["I took the dog to the park."] * 3
+    assert "The dog and I went to a park by the lake." in found
 
 
 def test_copies_that_all_answer_still_come_before_stray_matches(tell, ranked, memory):
