@@ -2,10 +2,9 @@
 
 import signal
 import socket
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from langsyne.cli.exits import Failure
+from langsyne.cli.extras import require
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -13,10 +12,7 @@ if TYPE_CHECKING:
 
 
 def require_extra() -> None:
-    try:
-        import_module("langsyne.server.application")
-    except ImportError:
-        raise Failure('the server needs an extra: pip install "langsyne[server]"') from None
+    require("langsyne.server.application", "the server", "server")
 
 
 def url_of(host: str, listener: socket.socket) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from langsyne.cli.clients import LateMemory, ReadOnly, Url
+from langsyne.cli.extras import require
 from langsyne.cli.invocation import Invocation, chosen_llm
 
 
@@ -23,6 +24,7 @@ def mcp(
     until stdin closes, or SIGINT or SIGTERM.
     """
     gc.disable()  # a client is waiting, and collecting takes a sixth of the SDK's import
+    require("langsyne.mcp.server", "MCP", "mcp")
     from langsyne.mcp import server, stdio
     from langsyne.mcp.tools import toolbox
 

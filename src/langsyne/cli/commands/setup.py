@@ -6,6 +6,7 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,6 +43,8 @@ def setup(
     launch = Launch(_program(), options, {} if url else _encoder())
     chosen = {each: files(each, launch) for each in ([client] if client else Client)}
     invocation.report(chosen, _lines(chosen, launch))
+    if find_spec("mcp") is None:
+        output.notice('First install the extra that the MCP server needs: pip install "langsyne[mcp]"')
     if url:
         output.notice(f"The client must have {KEY_VARIABLE} in its environment.")
     elif shown != source:

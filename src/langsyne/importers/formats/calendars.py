@@ -42,7 +42,10 @@ class CalendarReader(MessageReader):
 
     def check(self) -> int:
         """A zone, or the one occurrence that was moved, may stand anywhere in the file."""
-        from langsyne.importers.events import reading  # its library is slow to load
+        try:
+            from langsyne.importers.events import reading
+        except ImportError:
+            raise InvalidInput('a calendar needs an extra: pip install "langsyne[calendar]"') from None
 
         exceptions = []
         for _, kind, text in self._components(Findings()):

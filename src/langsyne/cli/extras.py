@@ -1,0 +1,12 @@
+"""Commands that need more than the base install."""
+
+from importlib import import_module
+
+from langsyne.cli.exits import Failure
+
+
+def require(module: str, what: str, extra: str) -> None:
+    try:
+        import_module(module)
+    except ImportError:
+        raise Failure(f'{what} needs an extra: pip install "langsyne[{extra}]"') from None
