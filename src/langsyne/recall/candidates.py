@@ -17,7 +17,8 @@ from langsyne.search.index import NOBODY, Index, Mask, Rows, distinct
 
 MACHINE_DISCOUNT = 0.7  # on matches in an assistant's or a tool's words, unless those are asked for
 
-_SEEDS = (20, 60), (96, 40)  # by the terms in an average message: short ones are cheap, and need their neighbours
+# By the terms in an average message: short ones are cheap, and need their neighbours.
+_TERMS, _SEEDS, _WITH_NEIGHBOURS = (20, 60), (96, 40), (96, 20)
 _SATURATION, _LENGTH_SHARE = 0.9, 0.5  # BM25's k1 and b
 _ALREADY_USED = 0.1  # what a word still counts for once it has picked out a speaker or a time
 _COMMON_WORD = 0.6
@@ -83,11 +84,11 @@ def choose(index: Index, query: Query, found: Scan, eligible: Mask, visible: Mas
         promise += (found.named * np.float32(0.1))[index.speaker]
     if query.periods:
         promise += 0.25 * np.maximum(found.said_then, found.tells_of_then)
-    usual = round(np.interp(index.mean_words, *_SEEDS))
+    usual, joined = (round(np.interp(index.mean_words, _TERMS, each)) for each in (_SEEDS, _WITH_NEIGHBOURS))
     seeds = _best(np.where(eligible, promise, -np.inf), index, usual if limit <= usual else limit * 3 // 2)
     seeds = seeds[eligible[seeds]]
-    near = np.concatenate([index.previous[seeds[:usual]], index.following[seeds[:usual]]])
-    close = near.reshape(2, -1)[:, : usual // 2]
+    near = np.concatenate([index.previous[seeds[:joined]], index.following[seeds[:joined]]])
+    close = near.reshape(2, -1)[:, : joined // 2]
     further = [index.previous[close[0][close[0] != NOBODY]], index.following[close[1][close[1] != NOBODY]]]
     rows = distinct(np.concatenate([certain, seeds, near, *further]))
     chosen: Rows = rows[(rows != NOBODY) & visible[rows]]
