@@ -380,7 +380,7 @@ class Memory:
         """Delete the messages that meet every condition given, and return how many there were.
 
         They are gone from every result at once, and from the files once settled. Adding them again does nothing.
-        Given the id of a fact or of an item of the brief, that goes and is not learned again, but its messages stay.
+        A fact, an entity or an item of the brief goes by its id and is not learned again, but its messages stay.
         The id of a pin, a note's line, a thought, an insight or an unsent message deletes that.
 
         Args:

@@ -78,3 +78,16 @@ def test_unknown_entities_and_aliases_are_refused(tell, memory):
 @pytest.mark.parametrize(("said", "name"), [("my sister in New York", ""), ("my friend from work Sam", "Sam")])
 def test_where_someone_is_from_is_not_their_name(said, name):
     assert mentions.parse(said).name == name
+
+
+def test_a_forgotten_entity_takes_its_facts_and_leaves_its_messages(tell, memory):
+    tell("2026-01-01 My sister Ines lives in Porto. She works at Alder.", "2026-01-02 My brother Rui lives in Faro.")
+    ines = next(each for each in memory.entities() if each.name == "Ines")
+    assert {"Porto", "Alder"} <= {fact.value for fact in memory.facts()}
+    assert (memory.forget(ines.id), memory.forget(ines.id)) == (1, 0)
+    memory.rebuild()
+    memory.settle()
+    assert [each.name for each in memory.entities()] == ["Rui"]
+    assert {fact.value for fact in memory.facts(history=True)} == {"Rui", "Faro"}
+    assert all("Porto" not in item.text for item in memory.brief().profile)
+    assert len(memory.messages()) == 2

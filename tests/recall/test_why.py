@@ -43,3 +43,16 @@ def test_a_replaced_message_names_its_successor(memory):
 def test_a_message_that_was_no_candidate_is_still_scored(memory):
     memory.add([f"More about my work, part {n}." for n in range(300)])
     assert memory.why("work", "m2").stage == "outranked"
+
+
+def test_it_follows_recall_into_a_lent_memory_and_withholds_as_recall_does(store, memory):
+    [allergy] = memory.add("I am allergic to peanuts.")
+    store.assistant("tutor", never_learn=["health"], reads_default=True)
+    tutor = store.memory(memory.person, "tutor")
+    [asthma] = tutor.add("I have asthma.")
+    store.settle()
+    assert tutor.why("Where do I work?", "m1").stage == "delivered"
+    assert tutor.why("asthma", asthma).stage == "delivered"
+    for withheld in tutor.why("What am I allergic to?", allergy), tutor.why("asthma", asthma, withhold=True):
+        assert (withheld.stage, withheld.facts) == ("excluded", [])
+    assert store.memory(memory.person, "coach").why("Where do I work?", "m1").stage == "never captured"

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     Learned = ProfileItem | TimelineEntry | FollowUp | LeftOut
 
-_NOUNS = {"f_": "fact", "p_": "pin", "r_": "remark", "t_": "timeline entry"}
+_NOUNS = {"f_": "fact", "e_": "entity", "p_": "pin", "r_": "remark", "t_": "timeline entry"}
 _NOUNS |= {"n_": "line", "th_": "thought", "i_": "insight", "d_": "leaning", "o_": "unsent message"}
 _ROOM_FOR_ALL = 1_000_000  # tokens
 

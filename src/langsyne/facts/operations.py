@@ -60,14 +60,14 @@ class FactOperations:
         with self._ledger(scope) as ledger:
             return [results.entity_of(ledger, *each) for each in results.first_mentions(ledger).items()]
 
-    def forget(self, scope: Scope, fact_id: str) -> int:
-        """Its messages stay, but the words that it was read from are not read again."""
+    def forget(self, scope: Scope, id_: str) -> int:
+        """A fact, or an entity with its facts. Its messages stay, but the words it was read from are not read again."""
         with self._ledger(scope) as ledger:
-            belief = _belief(ledger, fact_id)
-            anchors = anchors_of(belief) if belief else []
+            belief = _belief(ledger, id_)
+            anchors = anchors_of(belief) if belief else _all_said_of(ledger, id_)
         now = self._journal.clock()
         writing.direct(self._journal, scope, [Directive("unlearn", now, (anchor,)) for anchor in anchors])
-        return int(belief is not None)
+        return int(bool(anchors))
 
     def correct(self, scope: Scope, fact_id: str, text: str) -> str:
         with self._ledger(scope) as ledger:
@@ -160,6 +160,13 @@ def _entity(ledger: Ledger, id_or_name: str) -> _Mentions:
     if len(found) != 1:
         raise InvalidInput(f"{id_or_name!r} names {len(found) or 'no'} entities; give an id from entities()")
     return found[0]
+
+
+def _all_said_of(ledger: Ledger, entity_id: str) -> list[Anchor]:
+    known = results.first_mentions(ledger).items() if entity_id.startswith("e_") else ()
+    beings = [being for being, mentions in known if results.entity_of(ledger, being, mentions).id == entity_id]
+    about = (said for being in beings for said in ledger.assertions if ledger.subject_of(said) is being)
+    return list(dict.fromkeys(map(_anchor, about)))
 
 
 def anchors_of(belief: Belief) -> list[Anchor]:

@@ -33,7 +33,8 @@ def arranged(connection: Connection, ranking: Ranking, ledger: Ledger, picks: li
 
 def page_of(ranking: Ranking, row: int) -> Rows | None:
     """The page that is pointed at and has this row as a piece."""
-    return next((page for page in ranking.whereabouts.pages if row in page and ranking.index.on_screen[row]), None)
+    pointed_at = ranking.whereabouts.pages
+    return next((page for page in pointed_at if row in page), None) if ranking.index.on_screen[row] else None
 
 
 def one_for_each_page(ranking: Ranking, picks: list[Pick]) -> list[Pick]:

@@ -1,14 +1,37 @@
 """Where a message stopped on its way to being evidence."""
 
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from langsyne.facts.topics import Topics
+from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import by_seq, seqs_of
 from langsyne.recall.answering import Workings
 from langsyne.recall.results import Explanation, Stage, Status
+from langsyne.recall.screening import shown_facts
 from langsyne.search.index import NOBODY
 
 
-def explain(answer: Workings, message_id: str, seq: int | None, limit: int) -> Explanation:
-    if seq is None:
+class Asked(NamedTuple):
+    """The message to explain."""
+
+    id: str
+    seq: int
+    text: str
+
+
+def asked_about(connection: Connection, memory: MemoryRow, message_id: str) -> Asked | None:
+    seq = seqs_of(connection, memory, [message_id]).get(message_id)
+    return None if seq is None else Asked(message_id, seq, by_seq(connection, memory, [seq])[seq].text)
+
+
+def explain(answer: Workings, message: Asked | None, limit: int, withheld: Topics) -> Explanation:
+    if message is None:
         return Explanation(Stage.NEVER_CAPTURED, "no message in this memory has this id, or it was deleted")
-    ranking = answer.ranking
+    ranking, (message_id, seq, text) = answer.ranking, message
+    if withheld.touch_evidence(text, answer.facts.get(seq, ())):
+        return Explanation(Stage.EXCLUDED, "it touches a topic that the assistant must never learn")
     row = NOBODY if ranking is None else int(ranking.index.rows_of([seq])[0])
     if ranking is None or row == NOBODY or not ranking.eligible[row]:
         causes = "a filter excludes it, it is a system prompt, it or the query has no words"
@@ -36,4 +59,4 @@ def explain(answer: Workings, message_id: str, seq: int | None, limit: int) -> E
             Stage.OUTRANKED,
             f"it scores {pick.score:.2f}; item {limit} scores {answer.picks[limit - 1].score:.2f}",
         )
-    return Explanation(stage, reason, rank, round(pick.score, 4), signals, answer.facts[seq])
+    return Explanation(stage, reason, rank, round(pick.score, 4), signals, shown_facts(answer.facts[seq], withheld))

@@ -11,7 +11,6 @@ from langsyne.facts.topics import topics
 from langsyne.journal import assistants, memories
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import Scope
-from langsyne.journal.messages import seqs_of
 from langsyne.journal.settings import Settings
 from langsyne.language.encoder import Encoder
 from langsyne.language.models import EncoderSource
@@ -19,7 +18,7 @@ from langsyne.language.scrubbing import scrub
 from langsyne.recall import query
 from langsyne.recall.answering import Workings, answer, nothing
 from langsyne.recall.borrowing import joined
-from langsyne.recall.explaining import explain
+from langsyne.recall.explaining import Asked, asked_about, explain
 from langsyne.recall.ranking import rank
 from langsyne.recall.request import Request
 from langsyne.recall.results import Explanation, Recall
@@ -39,8 +38,14 @@ class Recaller:
         self._source = source
 
     def why(self, scope: Scope, request: Request) -> Explanation:
-        found, seq = self._answer(scope, request)
-        return explain(found, request.explain or "", seq, request.limit)
+        """A message of a lent memory is explained by its place there, since each memory is ranked alone."""
+        with self._journal.database.read() as connection:
+            assistant = assistants.of(connection, scope)
+        found, message = self._answer(scope, request)
+        is_screened = request.withhold
+        if message is None and (lent := assistants.lent(assistant, scope)):
+            (found, message), is_screened = self._answer(lent, request), True
+        return explain(found, message, request.limit, topics(assistant.never_learn if is_screened else ()))
 
     def recall(self, scope: Scope, request: Request) -> Recall:
         if scope.assistant == assistants.DEFAULT and not request.withhold:
@@ -63,7 +68,7 @@ class Recaller:
         return self.answer(scope, request).recall
 
     @np.errstate(invalid="ignore")  # some BLAS builds raise this flag on small, finite products
-    def _answer(self, scope: Scope, request: Request) -> tuple[Workings, int | None]:
+    def _answer(self, scope: Scope, request: Request) -> tuple[Workings, Asked | None]:
         encoder, degraded = (None, "only keywords were asked for") if request.keywords_only else self._encoder()
         question = query.encoded(scrub(request.question), encoder)
         with self._journal.database.read() as connection:
@@ -73,14 +78,14 @@ class Recaller:
             if encoder and index.encoder not in (None, encoder.identity):
                 degraded = "the encoder has changed, and this memory is waiting to be encoded again"
             asked = query.read(*question, self._now(request, memory.settings))
-            seq = seqs_of(connection, memory, [request.explain]).get(request.explain) if request.explain else None
+            message = asked_about(connection, memory, request.explain) if request.explain else None
+            seq = message.seq if message else None
             with self._ledgers.current(connection, memory) as ledger:
                 ranking = rank(connection, memory, index, self._indexes.tokens, ledger, asked, request, seq)
                 if ranking is None:
-                    return nothing(
-                        "there is no message to search" if asked.words else "the query has no words", degraded
-                    ), seq
-                return answer(connection, ranking, ledger, request, degraded), seq
+                    reason = "there is no message to search" if asked.words else "the query has no words"
+                    return nothing(reason, degraded), message
+                return answer(connection, ranking, ledger, request, degraded), message
 
     def _now(self, request: Request, settings: Settings) -> datetime:
         return settings.localise(request.now) if request.now else settings.local_now(self._journal.clock())

@@ -1,7 +1,5 @@
 """Messages that say the very same thing. Each further one tells less, and must not crowd out everything else."""
 
-from collections import Counter
-
 import numpy as np
 
 from langsyne.language.encoder import Vectors
@@ -15,12 +13,13 @@ def staleness(index: Index, rows: Rows, scores: Vectors) -> Vectors:
     stale = np.zeros(len(rows), np.float32)
     if index.passages is None:
         return stale
-    order = index.best_first(rows, scores)
-    order = order[(places := places_in(index.passage_row, rows[order])) != NOBODY]
-    traits = index.passages[0, places[places != NOBODY]], index.words[rows[order]], index.speaker[rows[order]]
-    seen: Counter[tuple[int, ...]] = Counter()
-    for place, key in zip(order.tolist(), zip(*(each.tolist() for each in traits), strict=True), strict=True):
-        seen[key] += 1
-        if seen[key] > _FREE:
-            stale[place] = min((seen[key] - _FREE) / (_UNTIL - _FREE), 1)
+    places = places_in(index.passage_row, rows)
+    copies = index.passages[0, places].view(np.int64) ^ (index.words[rows].astype(np.int64) << 32) ^ index.speaker[rows]
+    encoded = np.flatnonzero(places != NOBODY)
+    alike = np.sort(copies[encoded])
+    if (alike[_FREE:] == alike[:-_FREE]).any():
+        order = encoded[index.best_first(rows[encoded], scores[encoded])]
+        order = order[copies[order].argsort(kind="stable")]
+        number = np.arange(1, len(order) + 1) - alike.searchsorted(alike)
+        stale[order] = np.interp(number, (_FREE, _UNTIL), (0, 1))
     return stale

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from langsyne.facts.results import Fact
 from langsyne.facts.topics import Topics
 from langsyne.language.sentences import count_tokens
 from langsyne.recall.request import Request
@@ -35,14 +36,18 @@ def _without(found: Recall, withheld: Topics) -> Recall:
 
 
 def _trimmed(item: Evidence, withheld: Topics) -> Evidence:
+    context = [turn for turn in item.context if not withheld.touch(turn.text)]
+    return replace(item, facts=shown_facts(item.facts, withheld), context=context)
+
+
+def shown_facts(facts: list[Fact], withheld: Topics) -> list[Fact]:
     """A fact quotes other messages too."""
-    facts = [
+    return [
         replace(fact, sources=sources)
-        for fact in item.facts
+        for fact in facts
         if (sources := [each for each in fact.sources if not withheld.touch(each.quote)])
         and not withheld.touch(fact.text)
     ]
-    return replace(item, facts=facts, context=[turn for turn in item.context if not withheld.touch(turn.text)])
 
 
 def cost(item: Evidence) -> int:

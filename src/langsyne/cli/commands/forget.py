@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def forget(
     invocation: Invocation,
     id_: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="One message, fact, pin, thought or item of the brief.")
+        str | None, typer.Argument(metavar="[ID]", help="One message, fact, entity, pin, thought or item of the brief.")
     ] = None,
     conversation: options.Conversation = None,
     app: options.App = None,
@@ -45,7 +45,7 @@ def forget(
             deleted = memory.erase()
         elif id_ is not None and (noun := _noun(memory, id_)):
             if any(value is not None for value in conditions.values()):
-                raise typer.BadParameter(f"the id of a {noun} goes alone", param_hint="ID")
+                raise typer.BadParameter(f"this {noun}'s id goes alone", param_hint="ID")
             _forget_item(invocation, store, id_, noun)
             return
         elif id_ is not None or (selects and yes):
