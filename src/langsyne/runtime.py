@@ -57,7 +57,7 @@ class Runtime:
             reading = self.recaller, search, facts, uses, self.encoder
             return Parts(self.journal, *reading, llm, llm_account, webhook, account)
 
-        self._load, self._loading = load, threading.Lock()
+        self._load, self._loading = load, threading.RLock()
         self._parts: Parts | None = None
         self._starter: threading.Timer | None = None
 

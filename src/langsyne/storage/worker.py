@@ -56,8 +56,10 @@ class Worker:
         self._slow_steps: dict[Lease, _SlowStep] = {}
 
     def start(self) -> None:
-        self._thread = threading.Thread(target=self.run, name="langsyne-worker", daemon=True)
-        self._thread.start()
+        thread = threading.Thread(target=self.run, name="langsyne-worker", daemon=True)
+        with suppress(RuntimeError):  # the interpreter is exiting, and the work stays queued
+            thread.start()
+            self._thread = thread
 
     def wake(self) -> None:
         self._woken.set()
