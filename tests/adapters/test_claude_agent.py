@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, HookMatcher, ResultMessage
+from pages import blocks
 
+import langsyne
 from langsyne import InvalidInput
 from langsyne.adapters.claude_agent import with_memory
 from langsyne.language.models import _hub_cache
@@ -153,3 +155,15 @@ def test_claude_code_works_with_what_setup_prints(home, memory, location, llm_se
     assert all(words in llm_server.prompts[0] for words in ("<memory date=", "The grammar is next.", "id m0"))
     assert "The grammar is next." in result_of("history", llm_server.requests[-1])
     assert stored(memory, "Claude Code") == [("user", question), ("assistant", "In the notebook.")]
+
+
+@pytest.mark.usefixtures("encoder")
+def test_the_documented_example(home, python, llm_server, monkeypatch):
+    monkeypatch.setenv("LANGSYNE_KEY", "0" * 64)
+    monkeypatch.setenv("LANGSYNE_STORE", str(home / "store"))
+    llm_server.script(says("In Porto."))
+    with langsyne.open(worker=False) as store:
+        store.memory("dana").add("My sister Ines lives in Porto.")
+        assert store.settle()
+    assert "In Porto." in python.run(blocks("docs/mcp.md")[0], cwd=home)
+    assert "Ines lives in Porto" in json.dumps(llm_server.requests[-1])

@@ -8,16 +8,12 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub.constants import HF_HUB_CACHE as HUB_CACHE
+from pages import ROOT, blocks
 
 from bench.fuzz.samples import FILES
 from langsyne.cli import reference
 
-ROOT = Path(__file__).parents[2]
 PAGES = [Path("README.md"), *sorted(page.relative_to(ROOT) for page in (ROOT / "docs").rglob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
 def test_the_reference_is_current(pytestconfig):
