@@ -14,6 +14,7 @@ NAME_CHARACTERS = 500
 ALIASES = 100
 TOPICS = 50
 REQUEST_BYTES = 32 * 2**20
+REQUEST_VALUES = 2_000_000  # in its JSON: parsed, a value of two bytes can take a hundred
 RESTORE_BYTES = 16 * 2**30  # it is streamed, and each of its lines is held to the limit of a request
 UPLOAD_BYTES = 4 * 2**30  # a file to import, which is held in a temporary file meanwhile
 ARCHIVE_BYTES = 32 * 2**30  # unpacked from one zip and the zips in it; skipped media are not unpacked

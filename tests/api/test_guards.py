@@ -1,6 +1,8 @@
 """Limits, Host and Origin, health, metrics, and what errors and logs give away."""
 
+import json
 import logging
+import random
 import urllib.error
 import urllib.request
 
@@ -9,6 +11,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import langsyne
 from langsyne import limits
+from langsyne.server.refusals import Refusal
+from langsyne.server.requests import parsed
 
 
 def test_a_body_past_the_limit_is_refused_however_it_is_sent(api, url, refusal, store):
@@ -21,6 +25,26 @@ def test_a_body_past_the_limit_is_refused_however_it_is_sent(api, url, refusal, 
         urllib.request.build_opener(urllib.request.ProxyHandler({})).open(closes_after)
     refused.value.close()
     assert store.memories() == []
+
+
+def test_a_body_of_too_many_values_is_refused_before_they_are_built(api, url, refusal, store):
+    body = b'{"messages":[' + b"[[]]," * (limits.REQUEST_VALUES // 2) + b"[]]}"
+    for path in ("ingest", f"{url}/mcp"):
+        response = api.post(path, content=body, headers={"Content-Type": "application/json"})
+        assert refusal(response) == (413, "limit_exceeded")
+        assert "more JSON values than the limit of 2,000,000" in response.text
+    assert store.memories() == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_punctuation_in_a_string_is_not_counted_as_values(monkeypatch, encoding):
+    chance = random.Random(1)
+    monkeypatch.setattr(limits, "REQUEST_VALUES", 20)
+    for _ in range(200):
+        texts = ["".join(chance.choices('[{,"\\\n猫', k=chance.randrange(30))) for _ in range(19)]
+        assert parsed(json.dumps(texts, ensure_ascii=False).encode(encoding)) == texts
+        with pytest.raises(Refusal, match="more JSON values"):
+            parsed(json.dumps([*texts, 0], ensure_ascii=False).encode(encoding))
 
 
 def test_a_key_past_its_rate_is_told_when_to_return_and_others_go_on(start, client_of, store, refusal):

@@ -6,7 +6,7 @@ from functools import partial
 from fastapi import Request
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from langsyne import limits
 from langsyne.companion.tools.toolbox import Toolbox
@@ -15,7 +15,7 @@ from langsyne.mcp.tools import toolbox
 from langsyne.memory import Memory
 from langsyne.runtime import Runtime
 from langsyne.server.gate import Gate
-from langsyne.server.requests import header
+from langsyne.server.requests import check_values, header
 
 _TOOLBOX = "langsyne.toolbox"
 
@@ -38,12 +38,22 @@ class McpEndpoint:
         return self._manager.run()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
+        request = Request(scope, receive)
         key = await self._gate.key_of(request)
         whose = key.scope(header(request, "person"), header(request, "assistant"))
         companion = request.query_params.get("companion", "").lower() in ("true", "1")
         scope[_TOOLBOX] = toolbox(partial(Memory, self._runtime, whose), read_only=key.read_only, companion=companion)
-        await self._manager.handle_request(scope, receive, send)
+        check_values(body := await request.body())
+        await self._manager.handle_request(scope, _replaying(body, receive), send)
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def again() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return again
 
 
 def _toolbox_of(context: Context) -> Toolbox[Memory]:

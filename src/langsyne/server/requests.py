@@ -2,12 +2,17 @@
 
 import json
 import math
+import re
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from fastapi import Request
 
+from langsyne import limits
 from langsyne.server.refusals import Refusal
+
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_TO_THE_NEXT_VALUE = rf'(?:[^"\[{{,]++|{_STRING})*+[\[{{,]'
 
 
 def header(request: Request, name: str) -> str | None:
@@ -20,7 +25,16 @@ def header(request: Request, name: str) -> str | None:
         raise Refusal(400, "invalid_input", f"the header X-Langsyne-{name.title()} is not UTF-8") from None
 
 
-def parsed(sent: bytes | str, what: str = "the request's body") -> Any:
+def check_values(sent: bytes, what: str = "the request's body") -> None:
+    """Counts them before any is built. An empty list or object counts once more."""
+    if len(sent) > (most := limits.REQUEST_VALUES):
+        text = sent.decode(json.detect_encoding(sent), errors="replace")
+        if re.match(f"(?:{_TO_THE_NEXT_VALUE}){{{most}}}+", text):
+            raise Refusal(413, "limit_exceeded", f"{what} has more JSON values than the limit of {most:,}")
+
+
+def parsed(sent: bytes, what: str = "the request's body") -> Any:
+    check_values(sent, what)
     try:
         return json.loads(sent, parse_float=_finite, parse_constant=_finite)
     except (ValueError, RecursionError):
