@@ -57,8 +57,7 @@ def test_a_wheel_and_a_git_url_each_install_and_run(pytestconfig, tmp_path):
     run(*pip, "install", "--no-compile", *(tmp_path / "dist").glob("*.whl"), cwd=tmp_path)
     installed = {package["name"].lower() for package in json.loads(run(*pip, "list", "--format=json", cwd=tmp_path))}
     assert "langsyne" in installed
-    assert not installed & {"torch", "tensorflow", "transformers"}
-    assert "recall" in run(scripts / "python", "-c", LIST_TOOLS, scripts / "langsyne", cwd=tmp_path).split()
+    assert not installed & {"torch", "tensorflow", "transformers", "mcp"}
     assert remember_and_recall(scripts, tmp_path / "from-wheel") == ("Supported", None, ["tuba"])
 
     run(*pip, "uninstall", "--yes", "langsyne", cwd=tmp_path)
@@ -67,6 +66,9 @@ def test_a_wheel_and_a_git_url_each_install_and_run(pytestconfig, tmp_path):
     run("git", *author, "commit", "--quiet", "--no-verify", "--message=Snapshot", cwd=repository)
     run(*pip, "install", "--no-compile", f"git+{repository.as_uri()}", cwd=tmp_path)
     assert remember_and_recall(scripts, tmp_path / "from-git") == ("Supported", None, ["tuba"])
+
+    run(*pip, "install", "--no-compile", "langsyne[mcp]", cwd=tmp_path)  # as the command advises without it
+    assert "recall" in run(scripts / "python", "-c", LIST_TOOLS, scripts / "langsyne", cwd=tmp_path).split()
 
 
 def test_no_pattern_repeats_a_group_possessively(pytestconfig):

@@ -26,7 +26,8 @@ def test_every_call_of_the_library_is_there(remote):
         assert isinstance(facade, local)
         calls = {name for name, member in vars(local).items() if inspect.isfunction(member) and name[0] != "_"}
         assert calls == set(dir(facade.aio))
-        assert all(hasattr(facade, name) for name, member in vars(local).items() if isinstance(member, property))
+        properties = {name for name, member in vars(local).items() if isinstance(member, property) and name[0] != "_"}
+        assert all(hasattr(facade, name) for name in properties)
 
 
 def test_results_are_equal_to_the_local_ones(remote, store, memory, tell):

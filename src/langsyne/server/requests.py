@@ -2,17 +2,14 @@
 
 import json
 import math
-import re
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
+import numpy as np
 from fastapi import Request
 
 from langsyne import limits
 from langsyne.server.refusals import Refusal
-
-_STRING = r'"(?:[^"\\]++|\\.)*+"?'
-_TO_THE_NEXT_VALUE = rf'(?:[^"\[{{,]++|{_STRING})*+[\[{{,]'
 
 
 def header(request: Request, name: str) -> str | None:
@@ -26,11 +23,9 @@ def header(request: Request, name: str) -> str | None:
 
 
 def check_values(sent: bytes, what: str = "the request's body") -> None:
-    """Counts them before any is built. An empty list or object counts once more."""
-    if len(sent) > (most := limits.REQUEST_VALUES):
-        text = sent.decode(json.detect_encoding(sent), errors="replace")
-        if re.match(f"(?:{_TO_THE_NEXT_VALUE}){{{most}}}+", text):
-            raise Refusal(413, "limit_exceeded", f"{what} has more JSON values than the limit of {most:,}")
+    """Before any is built."""
+    if len(sent) > limits.REQUEST_VALUES and _count_values(sent) > limits.REQUEST_VALUES:
+        raise Refusal(413, "limit_exceeded", f"{what} has more JSON values than the limit of {limits.REQUEST_VALUES:,}")
 
 
 def parsed(sent: bytes, what: str = "the request's body") -> Any:
@@ -39,6 +34,14 @@ def parsed(sent: bytes, what: str = "the request's body") -> Any:
         return json.loads(sent, parse_float=_finite, parse_constant=_finite)
     except (ValueError, RecursionError):
         raise Refusal(400, "invalid_json", f"{what} is not JSON") from None
+
+
+def _count_values(sent: bytes) -> int:
+    """Each but the outermost follows a comma or an opening bracket. An empty list or object counts twice."""
+    utf8 = sent.decode(json.detect_encoding(sent), errors="replace").encode()
+    unescaped = np.frombuffer(utf8.replace(b"\\\\", b"").replace(b'\\"', b""), np.uint8)
+    in_a_string = np.logical_xor.accumulate(unescaped == ord('"'))
+    return 1 + sum(map(unescaped[~in_a_string].tobytes().count, b"[{,"))
 
 
 def _finite(text: str) -> float:
