@@ -1,5 +1,6 @@
 """Search terms, in any script."""
 
+import random
 import unicodedata
 from itertools import pairwise
 
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from langsyne.language.words import fold, terms, words
+from langsyne.language.words import fold, occurrences, terms, words
 
 
 @pytest.mark.parametrize(
@@ -82,3 +83,13 @@ def test_latin_text_folds_once_and_for_all(text):
 def test_plain_text_is_read_as_any_other_is(text):
     assert list(words(text)) == list(words(f"{text} “"))
     assert terms(text) == terms(f"{text} “")
+
+
+def test_occurrences_are_those_of_reading_every_word():
+    chance = random.Random(1)
+    pieces = ["bikes", "e-bike", "the", "Riding", "v2.1", "it's", " ", ", ", "\n"]
+    wanted = set(terms("e-bike riding café 猫"))
+    for number in range(200):
+        text = "".join(chance.choices(pieces + ["Café", "猫"] * (number % 2), k=20))
+        expected = [(word, term) for word in words(text) for term in word.terms if term in wanted]
+        assert occurrences(text, wanted) == expected

@@ -5,7 +5,7 @@ Stored indexes depend on these rules: changing them needs a migration that rebui
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -52,6 +52,15 @@ def words(text: str) -> Iterator[Word]:
                 yield Word(at, at + 1, tuple(dict.fromkeys((character, run[place : place + 2]))))
         else:
             yield Word(start, end, _terms_of(match[0]))
+
+
+def occurrences(text: str, wanted: Set[str]) -> list[tuple[Word, str]]:
+    """Each of these terms, with the word that has it."""
+    found: Iterable[Word] = words(text)
+    if text.isascii():  # making a Word takes longer than finding it
+        matches = (each for each in _ASCII_WORD.finditer(text) if not wanted.isdisjoint(_terms_of(each[0])))
+        found = (Word(*each.span(), _terms_of(each[0])) for each in matches)
+    return [(word, term) for word in found for term in word.terms if term in wanted]
 
 
 def terms(text: str) -> list[str]:

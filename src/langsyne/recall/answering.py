@@ -60,7 +60,8 @@ def answer(
     delivered = assembling.one_for_each_page(ranking, picks)[: request.limit]
     shown = picks if request.explain else delivered
     facts = {pick.seq: [fact_of(ledger, belief, ranking.bearing.at) for belief in pick.beliefs] for pick in shown}
-    items, tokens = deliver(connection, ranking, delivered, facts, partial(standing.is_stale, ranking, ledger), request)
+    stale = partial(standing.is_stale, ranking, ledger)
+    items, tokens = deliver(connection, ranking, delivered, facts, stale, request, leading)
     evidence, nearest = ([], items) if status is Status.NO_KNOWN_SUPPORT else (items, [])
     recall = Recall(status, round(confidence, 3), reason, evidence, nearest, tokens, degraded)
     return Workings(recall, ranking, picks, facts, support.by_size(signs.values, ranking.index.count))

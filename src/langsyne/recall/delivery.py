@@ -50,12 +50,13 @@ def deliver(
     facts: Mapping[int, list[Fact]],
     stale: Callable[[int], bool],
     request: Request,
+    known: Mapping[int, Message],
 ) -> tuple[list[Evidence], int]:
     """The items and their cost in tokens. With no budget, each has one turn of context on either side."""
     reach = _REACH if request.budget and request.with_context is None else 1
     sides = {pick.seq: _sides(ranking, pick.row, reach) for pick in picks[: request.with_context]}
     seqs = {*(pick.seq for pick in picks), *(seq for pair in sides.values() for side in pair for seq, _ in side)}
-    messages = by_seq(connection, ranking.memory, list(seqs))
+    messages = {**known, **by_seq(connection, ranking.memory, list(seqs - known.keys()))}
     messages = {seq: message for seq, message in messages.items() if request.filters.confirm(message)}
     weights = {hit.term: hit.weight for hit in ranking.scan.hits}
     purse = _Purse(request.budget)

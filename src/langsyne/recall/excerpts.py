@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from langsyne.language.sentences import Span, count_tokens, sentences
-from langsyne.language.words import Word, words
+from langsyne.language.words import Word, occurrences
 
 EXCERPT_CHARACTERS = 800
 _CUT = "…"
@@ -19,7 +19,7 @@ def excerpt(
     """`weights` are the query's terms; `hint` is where the encoder found its meaning. Fits `tokens`, if given."""
     if len(text) <= width and (tokens is None or count_tokens(text) <= tokens):
         return text
-    hits = [(word, term) for word in words(text) for term in word.terms if term in weights] if weights else []
+    hits = occurrences(text, set(weights)) if weights else []
     while True:
         cut = _around(text, _densest(hits, weights, hint, width * 2 // 3), width)
         if tokens is None or (cost := count_tokens(cut)) <= tokens:

@@ -20,7 +20,7 @@ from langsyne.recall.repeats import staleness
 from langsyne.recall.request import Request
 from langsyne.recall.signals import Signals, Surroundings, contributions, signals
 from langsyne.recall.whereabouts import Whereabouts
-from langsyne.search.index import NOBODY, Index, Mask, Rows
+from langsyne.search.index import NOBODY, Index, Mask, Rows, among
 from langsyne.search.vectors import TokenCache
 
 _SOURCES = 3  # of each fact asked for, the latest
@@ -76,7 +76,7 @@ def rank(
         visible &= ~index.on_screen
     scan = candidates.scan(index, query, settings)
     asked_before = echoes(connection, memory, index, query, scan, bearing)
-    visible[asked_before[~np.isin(asked_before, stating)]] = False
+    visible[asked_before[~among(asked_before, stating)]] = False
     eligible = filters.eligible(visible, index, settings)
     if not eligible.any():
         return None
@@ -85,7 +85,7 @@ def rank(
     matches = match(partial(tokens.read, connection, memory, index.encoder), index, query, scan, rows)
     around = Surroundings(index, rows)
     found = signals(index, query, scan, matches, around) | {
-        "states_asked_fact": np.isin(rows, stating).astype(np.float32)
+        "states_asked_fact": among(rows, stating).astype(np.float32)
     }
     parts = contributions(found) | where.bonuses(rows)
     scores = np.sum([*parts.values()], axis=0)

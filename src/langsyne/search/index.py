@@ -37,6 +37,12 @@ def places_in(ascending: Rows, wanted: Rows) -> Rows:
     return np.where(ascending[places] == wanted, places, NOBODY)
 
 
+def among(rows: Rows, chosen: Rows) -> Mask:
+    """`np.isin` is slower for a few, and may import all of `numpy.ma`."""
+    found: Mask = places_in(np.sort(chosen), rows) != NOBODY
+    return found
+
+
 def distinct(values: NDArray[Any]) -> NDArray[Any]:
     """In order. `np.unique` is slower, and imports all of `numpy.ma`."""
     ordered = np.sort(values)
