@@ -305,3 +305,8 @@ def test_any_text_gives_well_formed_phrases(text, moment, zone, prefer):
         assert phrase.period.start.tzinfo is phrase.period.end.tzinfo is zone
         assert elapsed(phrase) > timedelta() <= phrase.slack
         covered = end
+
+
+def test_the_search_can_stop_at_the_first_few():
+    text = "We met yesterday and on 3 May. We part tomorrow."
+    assert [each.text for each in find_time_phrases(text, NOW, most=2)] == ["yesterday", "3 May"]

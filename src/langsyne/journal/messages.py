@@ -45,12 +45,12 @@ class Message:
     @property
     def times_named(self) -> list[TimePhrase]:
         """Its time phrases, resolved against when it was said."""
-        return find_time_phrases(self.text[:_DATED_CHARACTERS], self.at)
+        return times_in(self)
 
     @property
     def happened_at(self) -> datetime:
         """The start of the first time that it names ("yesterday"), or else when it was said."""
-        return next((phrase.period.start for phrase in self.times_named), self.at)
+        return next((phrase.period.start for phrase in times_in(self, 1)), self.at)
 
     @classmethod
     def of(cls, row: AnyRow, settings: Settings) -> Self:
@@ -59,6 +59,10 @@ class Message:
         times = from_micros(said_at, utc_offset), from_micros(recorded_at)
         speaker = settings.speaker(role, name)
         return cls(id_, text, speaker, role, name, *times, conversation, app, metadata or {}, tools or [])
+
+
+def times_in(message: Message, most: int | None = None) -> list[TimePhrase]:
+    return find_time_phrases(message.text[:_DATED_CHARACTERS], message.at, most=most)
 
 
 _BY_SEQ = select(messages).where(

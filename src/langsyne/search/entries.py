@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from langsyne.journal.core import Entry
-from langsyne.journal.messages import Message
+from langsyne.journal.messages import Message, times_in
 from langsyne.journal.visits import SCREEN
 from langsyne.language import windows
 from langsyne.language.sentences import sentences
@@ -48,7 +48,7 @@ def row_for(memory_id: int, entry: Entry) -> dict[str, Any]:
     message = entry.message
     title, marks = _window(message)
     words = terms(message.text) + title
-    phrases = message.times_named[:_MOST_PERIODS]
+    phrases = times_in(message, _MOST_PERIODS)
     return {
         "memory_id": memory_id,
         "seq": entry.seq,

@@ -9,6 +9,7 @@ machine's zone is never consulted.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from typing import Literal
 
 from .context import is_on_weekday, is_plausible, tense_at
@@ -48,9 +49,9 @@ class TimePhrase:
 
 
 def find_time_phrases(
-    text: str, reference: datetime, *, prefer: Literal["past", "future"] | None = None
+    text: str, reference: datetime, *, prefer: Literal["past", "future"] | None = None, most: int | None = None
 ) -> list[TimePhrase]:
-    """Return the time phrases of `text`, in order and without overlaps.
+    """Return the time phrases of `text`, in order and without overlaps: all, or the first `most`.
 
     A phrase that could lie on either side of `reference` ("on Friday", "in May") follows `prefer`,
     else the tense of its sentence, else it is the nearest. Dates that do not exist, or that
@@ -58,7 +59,8 @@ def find_time_phrases(
     """
     if reference.utcoffset() is None:
         raise ValueError("reference must be an aware datetime")
-    return [phrase for tokens in dated_sentences(text) for phrase in _phrases(text, tokens, reference, prefer)]
+    found = (phrase for tokens in dated_sentences(text) for phrase in _phrases(text, tokens, reference, prefer))
+    return list(islice(found, most))
 
 
 def _phrases(text: str, tokens: list[Token], now: datetime, prefer: Lean) -> Iterator[TimePhrase]:
