@@ -7,7 +7,7 @@ from langsyne.facts.claims import Claim
 from langsyne.facts.mentions import RELATIONS
 from langsyne.facts.reading.labels import KEYED
 from langsyne.language.sentences import Span
-from langsyne.language.words import fold, terms, words
+from langsyne.language.words import fold, occurrences, terms
 from langsyne.readings.quoting import Quote, Rejected
 
 _ABOUT_OTHERS = ("pet", "family", "relationship", "housing", "event", "plan", "commitment")
@@ -78,7 +78,7 @@ def _naming(old: Claim, quote: Quote) -> Span | None:
 
 def _first_of(wanted: set[str], quote: Quote) -> Span | None:
     start = quote.sentence[0]
-    found = (word for word in words(quote.said) if not wanted.isdisjoint(word.terms))
+    found = (word for word, _ in occurrences(quote.said, wanted))
     return next(((start + word.start, start + word.end) for word in found), None)
 
 

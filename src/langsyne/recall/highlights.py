@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from langsyne.language.sentences import Span
-from langsyne.language.words import words
+from langsyne.language.words import occurrences
 from langsyne.recall.results import Evidence
 
 
 def highlighted(item: Evidence, terms: Collection[str], values: Collection[str]) -> Evidence:
     """`terms` are the question's, and `values` are those of the facts that answer it."""
-    found = [(word.start, word.end) for word in words(item.text) if any(term in terms for term in word.terms)]
+    found = [(word.start, word.end) for word, _ in occurrences(item.text, set(terms))]
     found += [(start, start + len(value)) for value in values if value and (start := item.text.find(value)) >= 0]
     merged: list[Span] = []
     for start, end in sorted(found):
