@@ -20,7 +20,7 @@ PLANTED = {
     "Our ferry to Hirtshals was cancelled by the storm.": "Why didn't the ferry to Hirtshals sail?",
     "I bruised a rib falling off a unicycle.": "How did I hurt my rib?",
 }
-_COPIED = "messages", "index_entries", "passage_vectors", "token_vectors", "claims", "remarks"
+_COPIED = "messages", "index_entries", "passage_vectors", "token_vectors", "claims", "statements"
 _TIMES = "said_at", "period_start", "period_end", "due_start", "due_end"
 _TWO_YEARS = 730 * 86_400 * 10**6
 

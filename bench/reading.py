@@ -1,21 +1,29 @@
-"""How well facts are read from single sentences and conversations: python -m bench.reading DATA
+"""How well facts are read from real chat, single sentences and conversations: python -m bench.reading DATA
 
-With --draw N it prints N facts from held-out LongMemEval histories instead, to be judged by reading.
+With --chat it scores only the set-aside real chat. With --list FILE it writes that chat's facts there too, each
+after the turns that it was read from, to be judged by reading.
 """
 
 import random
 import re
 import tempfile
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import langsyne
-from bench import histories
+from bench import chat, histories
+from bench.chat import Said
 from bench.histories import is_held_out, read_json
 from bench.tally import Tally
+from langsyne.extraction.labels import ATTRIBUTES, QUALIFIERS, WEIGHTY
+from langsyne.language.english import STOP_WORDS
+from training.markup import Mark
 
 PERSONAEXT_SENTENCES = 2_000
+SPEAKERS = defaultdict(lambda: "Odile", a="Aveline", b="Barnaby", c="Corwin", d="Delphine")
 
 
 def facts_from(store: langsyne.Store, name: str, messages: Any) -> list[langsyne.Fact]:
@@ -57,26 +65,70 @@ def score_memora(tally: Tally, store: langsyne.Store, data: Path) -> None:
                 tally.add("Memora: small talk yields no fact", is_held_out(place), not facts)
 
 
-def draw(data: Path, cache: Path | None, count: int, sample: int | None) -> None:
-    facts = []
-    for history in islice((each for each in histories.longmemeval(data) if each.held_out), sample or 10):
-        with histories.remembered(history, cache) as (_, memory):
-            facts += memory.facts()
-    for number, fact in enumerate(random.Random(0).sample(facts, count), 1):
-        print(f"{number}. {fact.text}\n     {fact.sources[0].quote}")
+def score_chat(tally: Tally, store: langsyne.Store, data: Path) -> Iterator[str]:
+    """A fact is right if it agrees with a mark, and a mark without "?" must be found. Yields each fact's listing."""
+    labels = chat.read_labels(chat.SET_ASIDE_LABELS)
+    for conversation in chat.conversations(data):
+        turns = {turn.digest: turn for turn in conversation.turns}
+        if not turns.keys() <= labels.keys():
+            continue
+        memory = store.memory(conversation.id)
+        messages = [{"id": id_, "name": SPEAKERS[turn.speaker], "content": turn.text} for id_, turn in turns.items()]
+        memory.add(messages, conversation="chat", at=datetime(2026, 3, 2, 12, tzinfo=UTC))
+        memory.settle()
+        found = set()
+        for fact in memory.facts(history=True):
+            ids = [source.message_id for source in fact.sources]
+            found |= (
+                marks := {(id_, mark) for id_ in ids for mark in labels[id_] if _bears_out(mark, turns[id_], fact)}
+            )
+            band = f"fact of confidence {min(int(fact.confidence * 10), 9) / 10}"
+            for which in ("fact", band, *["weighty fact"] * (fact.attribute in WEIGHTY)):
+                tally.add(f"Real chat: a {which} agrees with a label", True, bool(marks))
+            yield _listing(fact, conversation.turns[: list(turns).index(ids[0]) + 1])
+        for wanted in ((id_, mark) for id_ in turns for mark in labels[id_] if _must_be_found(mark)):
+            tally.add("Real chat: a fact worth keeping is found", True, wanted in found)
+
+
+def _must_be_found(mark: Mark) -> bool:
+    return mark.tag == "value" and {"?", "asks", *QUALIFIERS}.isdisjoint(mark.labels)
+
+
+def _listing(fact: langsyne.Fact, turns: list[Said]) -> str:
+    said = "".join(f"    {SPEAKERS[each.speaker]}: {each.text}\n" for each in turns[-4:])
+    return f"{said}{'WEIGHTY ' * (fact.attribute in WEIGHTY)}FACT ({fact.state}, {fact.confidence}): {fact.text}\n"
+
+
+def _bears_out(mark: Mark, turn: Said, fact: langsyne.Fact) -> bool:
+    """It has a word of the value, a like attribute, the same polarity and the same sort of subject."""
+    marked = set(re.findall(r"\w+", turn.text[mark.start : mark.end].lower())) - STOP_WORDS
+    if marked.isdisjoint(re.findall(r"\w+", fact.value.lower())):
+        return False
+    is_own, is_keyed = fact.subject == SPEAKERS[turn.speaker], fact.attribute not in ATTRIBUTES
+    if mark.tag == "mention" or (mark.attribute in ("name", "relation") and "@" in mark.labels):
+        return is_own and (is_keyed or fact.attribute in ("family", "pet"))
+    if mark.tag != "value" or is_own == ("@" in mark.labels):
+        return False
+    attribute = "favourite" if fact.attribute.startswith("favourite") else "detail" if is_keyed else fact.attribute
+    mode = "not" if fact.negated else "past" if fact.state == "superseded" and mark.mode in ("past", "end") else "holds"
+    return chat.agrees(
+        mark, (mark.start, mark.end), attribute, "soon" if mark.mode == "soon" and mode == "holds" else mode
+    )
 
 
 def main() -> None:
     parser = histories.arguments(__doc__)
-    parser.add_argument("--draw", type=int, metavar="N")
+    parser.add_argument("--chat", action="store_true")
+    parser.add_argument("--list", type=Path, metavar="FILE")
     args = parser.parse_args()
-    if args.draw:
-        draw(args.data, args.cache, args.draw, args.sample)
-        return
     tally = Tally()
     with tempfile.TemporaryDirectory() as scratch, langsyne.open(scratch, llm=False, worker=False) as store:
-        score_personaext(tally, store, args.data)
-        score_memora(tally, store, args.data)
+        listing = "\n".join(score_chat(tally, store, args.data))
+        if not args.chat:
+            score_personaext(tally, store, args.data)
+            score_memora(tally, store, args.data)
+    if args.list:
+        args.list.write_text(listing, encoding="utf-8")
     print(tally)
 
 

@@ -1,84 +1,129 @@
-"""Variations on the examples, so that the heads learn from the frame of a sentence rather than its nouns."""
+"""Variations on the examples, so that the reader learns from the frame of a sentence rather than its nouns."""
 
 import random
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from langsyne.facts.reading.labels import KEYED
-from training.markup import Example, Piece
+from langsyne.language.english import speaks_of_self
+from training.markup import Example, Mark, Turn
 
 # Where any value of the attribute fits any frame of it. Others mix nouns with verb phrases.
 SWAPPED = """name relation birthday birthplace home employer occupation school language pet vehicle owns uses likes
-    eats diet allergy medication studies answer when frequency goal event decision commitment project""".split()
+    eats diet allergy medication studies when frequency""".split()
 OPENINGS = "By the way,|Oh, and|So|Well,|Also,|FYI|btw|Anyway,|Honestly,|Just so you know,|Hey,|ok so|Yeah,".split("|")
-JOINTS = (" and ", ", and ", ", ", ". ", ". ")
-PRONOUNS = {"he", "she", "they", "it", "that", "his", "her", "their", "job", "work", "one"}
+PRONOUNS = {"he", "she", "they", "it", "that", "his", "her", "their", "job", "work", "one", "cancelled"}
 SYLLABLES = (
     "al ben cor da el fen gar hol is jo kes lin mor nor os pel quin ros sto tav ul ver wick yar zen ton ia".split()
 )
 
 
 class Augmenter:
-    def __init__(self, examples: list[Example], seed: int) -> None:
-        self._random = random.Random(seed)
-        self._examples = [example for example in examples if _stands_alone(example)]
+    def __init__(self, written: Iterable[Example], chance: random.Random) -> None:
+        self._random = chance
+        turns = [turn for example in written for turn in example]
         self._pools: dict[tuple[object, ...], list[str]] = defaultdict(list)
-        for piece in (piece for example in examples for piece in example if _swappable(piece)):
-            self._pools[_pool(piece)].append(piece.text)
+        for turn in turns:
+            for mark in filter(lambda mark: _swappable(turn, mark), turn.marks):
+                self._pools[_pool(turn, mark)].append(turn.text[mark.start : mark.end])
         # Firms, towns and pets are often named by a plain word.
-        self._nouns = sorted(set(re.findall(r"\bthe ([a-z]{4,8})\b", " ".join(p.text for e in examples for p in e))))
+        self._nouns = sorted({noun for turn in turns for noun in re.findall(r"\bthe ([a-z]{4,8})\b", turn.text)})
 
-    def vary(self, example: Example) -> Example:
+    def written(self, example: Example) -> Example:
+        """With other values, and typed carelessly."""
+        if len(example) > 1:
+            return [self._careless(turn) for turn in example]
+        (turn,), chance = example, self._random.random
+        for number in range(len(turn.marks)):
+            if _swappable(turn, turn.marks[number]) and chance() < 0.4:
+                turn = self._swapped(turn, turn.marks[number])
+        if chance() < 0.1:
+            turn = _spliced(turn, 0, 0, self._random.choice(OPENINGS) + " ")
+        return [self._careless(turn)]
+
+    def chained(self, examples: list[Example]) -> Iterator[Example]:
+        """Lone turns are put after others that have nothing to do with them, which must not change how they read."""
+        lone = [each[0] for each in examples if len(each) == 1 and _stands_alone(each[0])]
+        yield from (each for each in examples if len(each) > 1 or not _stands_alone(each[0]))
+        self._random.shuffle(lone)
+        chain: Example = []
+        for turn in lone:
+            luck = self._random.random()
+            if chain and luck < 0.4:
+                yield chain
+                chain = []
+            if chain and luck > 0.88 and chain[-1].speaker == turn.speaker == "user" and speaks_of_self(turn.text):
+                chain[-1] = _joined(chain[-1], turn)
+            else:
+                chain.append(turn)
+        yield chain
+
+    def real(self, example: Example) -> Example:
+        """People who send a thought in pieces are made to send it whole, as others would."""
+        if self._random.random() < 0.6:
+            return example
+        turns = example[:1]
+        for turn in example[1:]:
+            if turn.speaker == turns[-1].speaker:
+                turns[-1] = _joined(turns[-1], turn)
+            else:
+                turns.append(turn)
+        return turns
+
+    def _careless(self, turn: Turn) -> Turn:
         chance = self._random.random
-        pieces = [self._swapped(piece) if _swappable(piece) and chance() < 0.7 else piece for piece in example]
-        if chance() < 0.15:
-            pieces = [Piece(self._random.choice(OPENINGS) + " "), *pieces]
-        while _stands_alone(example) and chance() < 0.25 and len(pieces) < 20:
-            other = self._random.choice(self._examples)
-            first, second = (pieces, other) if chance() < 0.5 else (other, pieces)
-            pieces = self._joined(first, second)
-        if chance() < 0.25:
-            pieces = [replace(piece, text=piece.text.lower()) for piece in pieces]
-            if chance() < 0.3:
-                pieces = [
-                    replace(piece, text=re.sub(r"(?<=i)'(?=m|ve)|(?<=n)'(?=t)", "", piece.text)) for piece in pieces
-                ]
-        if chance() < 0.25 and pieces[-1].tag == "plain":
-            pieces[-1] = replace(pieces[-1], text=pieces[-1].text.rstrip(".!"))
-        return pieces
+        if turn.speaker == "assistant":
+            return turn
+        dropped = [r"[.!]+$"] if chance() < 0.25 else []
+        if chance() < 0.2 and turn.text.isascii():
+            turn = replace(turn, text=turn.text.lower())
+            dropped += [each for each in (r"(?<=i)'(?=m|ve)|(?<=n)'(?=t)", r"[.,](?= )") if chance() < 0.35]
+        for found in reversed(list(re.finditer("|".join(dropped), turn.text)) if dropped else []):
+            turn = _spliced(turn, *found.span(), "")
+        return turn
 
-    def _joined(self, first: Example, second: Example) -> Example:
-        last = first[-1]
-        if last.tag == "plain" and last.text == "." and second[0].text.startswith(("I ", "I'")):
-            return [*first[:-1], Piece(self._random.choice(JOINTS)), *second]
-        return [*first, Piece(" " if last.text[-1] in ".!?" else ". "), *second]
-
-    def _swapped(self, piece: Piece) -> Piece:
-        if piece.text.istitle() and piece.text.isalpha() and piece.attribute != "when" and self._random.random() < 0.3:
+    def _swapped(self, turn: Turn, mark: Mark) -> Turn:
+        old = turn.text[mark.start : mark.end]
+        if old.istitle() and old.isalpha() and mark.attribute != "when" and self._random.random() < 0.3:
             invented = "".join(self._random.choices(SYLLABLES, k=2))
-            return replace(piece, text=self._random.choice([invented, self._random.choice(self._nouns)]).title())
-        return replace(piece, text=self._random.choice(self._pools[_pool(piece)]))
+            new = self._random.choice([invented, self._random.choice(self._nouns)]).title()
+        else:
+            new = self._random.choice(self._pools[_pool(turn, mark)] or [old])
+        return _spliced(turn, mark.start, mark.end, new)
 
 
-def _swappable(piece: Piece) -> bool:
-    if piece.mode == "asks" or piece.text.lower() in PRONOUNS or piece.text == "cancelled":
+def _spliced(turn: Turn, start: int, end: int, new: str) -> Turn:
+    def moved(place: int, *, is_end: bool) -> int:
+        is_after = place >= end and (place > start or not is_end)
+        return place + len(new) - (end - start) if is_after else min(place, start)
+
+    marks = (replace(m, start=moved(m.start, is_end=False), end=moved(m.end, is_end=True)) for m in turn.marks)
+    return replace(turn, text=turn.text[:start] + new + turn.text[end:], marks=tuple(marks))
+
+
+def _joined(first: Turn, second: Turn) -> Turn:
+    opening = first.text + (". " if first.text[-1:].isalnum() else " ")
+    marks = (*first.marks, *(mark.shifted(len(opening)) for mark in second.marks))
+    return Turn(opening + second.text, marks, first.speaker, first.teaches & second.teaches)
+
+
+def _swappable(turn: Turn, mark: Mark) -> bool:
+    said = turn.text[mark.start : mark.end].lower()
+    if mark.mode == "asks" or said in PRONOUNS or (mark.attribute, mark.mode) == ("when", "end") or not said.strip():
         return False
-    return piece.tag == "mention" or (
-        piece.attribute in SWAPPED and not (piece.attribute in KEYED and piece.mode == "end")
-    )
+    return mark.tag == "mention" or mark.attribute in SWAPPED
 
 
-def _pool(piece: Piece) -> tuple[object, ...]:
+def _pool(turn: Turn, mark: Mark) -> tuple[object, ...]:
     """Like is swapped for like: a gerund for a gerund, a name for a name, "my …" for "my …"."""
-    first = piece.text.split()[0]
-    owned = first.lower() in ("my", "our")
-    form = (first.endswith("ing"), first[0].isupper(), any(map(str.isdigit, piece.text)), owned, "," in piece.text)
-    return piece.tag, piece.attribute, piece.mode == "never", *form
+    said = turn.text[mark.start : mark.end]
+    first = said.split()[0]
+    form = first.endswith("ing"), first[0].isupper(), any(map(str.isdigit, said)), first.lower() in ("my", "our")
+    return mark.tag, mark.attribute, mark.mode == "never", "," in said, *form
 
 
-def _stands_alone(example: Example) -> bool:
-    """Bare answers, subjectless notes and pasted text mean something else beside another sentence."""
-    text = "".join(piece.text for piece in example)
-    speaks = re.search(r"\b(?:i|my|we|you)\b", text, re.IGNORECASE) or any(piece.tag == "mention" for piece in example)
-    return bool(speaks) and ":" not in text and all(piece.attribute != "answer" for piece in example)
+def _stands_alone(turn: Turn) -> bool:
+    """Bare answers, questions and pasted text mean something else beside another turn."""
+    leans = any({"answer", "asks", "bare", "quoted", "fiction"}.intersection(mark.labels) for mark in turn.marks)
+    return len(turn.text.split()) > 2 and turn.speaker != "note" and ":" not in turn.text and not leans

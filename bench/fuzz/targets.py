@@ -5,25 +5,24 @@ import random
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import partial
 
 from bench.fuzz.samples import FILES, HOLE, PIECES
 from langsyne import InvalidInput, Memory, Message
-from langsyne.brief.noticing.writer import RemarkWriter
-from langsyne.facts.reading.local import LocalReader
+from langsyne.extraction.local import claims_of
+from langsyne.extraction.writer import StatementWriter
 from langsyne.importers import import_files
 from langsyne.importers.options import Options
 from langsyne.importers.planning import planned
 from langsyne.journal.core import Entry
-from langsyne.journal.following import plainly
 from langsyne.language import consent
-from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
+from langsyne.language.models import DEFAULT_ENCODER, DefaultEncoder, EncoderSource
 from langsyne.language.scrubbing import scrub
 from langsyne.language.timephrases import find_time_phrases
 from langsyne.search import entries
 
 _AT = datetime(2026, 3, 1, 9, tzinfo=UTC)
-_READER = LocalReader(EncoderSource(DEFAULT_ENCODER))
+_WRITER = StatementWriter(DefaultEncoder(EncoderSource(DEFAULT_ENCODER)))
 
 
 def _message(text: str, role: str = "user") -> Message:
@@ -31,10 +30,9 @@ def _message(text: str, role: str = "user") -> Message:
 
 
 def _read(text: str) -> None:
-    encode = cache(plainly)
-    for claim in (claim for role in ("user", "assistant") for claim in _READER.read(_message(text, role), encode)):
+    for claim in (claim for role in ("user", "assistant") for claim in claims_of(_message(text, role))):
         assert 0 <= claim.span[0] <= claim.span[1] <= len(text)
-    RemarkWriter(_READER).rows(_message(text), encode)
+    _WRITER.rows(_message(text), [_message(text, "assistant")])
 
 
 def _within(name: str, text: str) -> None:

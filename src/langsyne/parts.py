@@ -3,7 +3,6 @@
 from langsyne.activity.errors import ErrorsSeen
 from langsyne.brief.consolidating import Consolidator
 from langsyne.brief.editing import BriefEditing
-from langsyne.brief.noticing.writer import RemarkWriter
 from langsyne.brief.operations import BriefOperations
 from langsyne.brief.upkeep import Upkeep
 from langsyne.brief.views import Views
@@ -15,10 +14,10 @@ from langsyne.dialogue.prompting import Prompter
 from langsyne.dialogue.resent.fingerprints import Fingerprints
 from langsyne.dialogue.summaries import Summaries
 from langsyne.editing import Editing
+from langsyne.extraction.feature import Extraction
+from langsyne.extraction.writer import StatementWriter
 from langsyne.facts.feature import Facts
 from langsyne.facts.operations import FactOperations
-from langsyne.facts.reading.local import LocalReader
-from langsyne.facts.rows import ClaimWriter
 from langsyne.facts.topics import Screen
 from langsyne.journal import forgetting, retention
 from langsyne.journal.core import CONSOLIDATE, LEARN, Feature, Journal
@@ -27,7 +26,7 @@ from langsyne.journal.live_chat import LiveChat
 from langsyne.journal.memories import Scope
 from langsyne.journal.metering import Meter, Meters
 from langsyne.language.llm import LLM
-from langsyne.language.models import EncoderSource
+from langsyne.language.models import DefaultEncoder, EncoderSource
 from langsyne.recall.recaller import Recaller
 from langsyne.search.feature import Search
 from langsyne.search.salience import Uses
@@ -53,15 +52,16 @@ class Parts:
         webhook: Webhook | None,
         account: str,
     ) -> None:
-        reader = LocalReader(encoder) if encoder else None
-        self.facts = FactOperations(journal, facts.ledgers, reader)
-        consolidator = Consolidator(journal, facts.ledgers, reader)
+        default = DefaultEncoder(encoder) if encoder else None
+        self.facts = FactOperations(journal, facts.ledgers)
+        consolidator = Consolidator(journal, facts.ledgers, default)
         views = Views(journal, consolidator)
         upkeep = Upkeep(journal, consolidator, views)
         self.briefs = BriefOperations(journal, views)
         brief_editing = BriefEditing(journal, consolidator, views)
         summaries = Summaries(journal, facts.ledgers)
-        self.features: list[Feature] = [search, facts, upkeep, summaries, Fingerprints(), ErrorsSeen()]
+        self.features: list[Feature] = [search, Extraction(journal), facts, upkeep, summaries]
+        self.features += [Fingerprints(), ErrorsSeen()]
         self.companion = CompanionOperations(journal, views, recaller, self.facts, brief_editing)
         self.editing = Editing(journal, self.facts, brief_editing, self.companion)
         companion_upkeep = CompanionUpkeep(journal, self.companion.mind)
@@ -69,9 +69,9 @@ class Parts:
         self.prompter = Prompter(journal, self.briefs, recaller, summaries, self.companion.mind)
 
         kinds, preparations = [forgetting.purge_job(journal), retention.job(journal)], []
-        screen = Screen(reader)
-        if encoder and reader:
-            followers: list[Follower] = [Vectoriser(encoder), ClaimWriter(reader), RemarkWriter(reader)]
+        screen = Screen(default)
+        if encoder and default:
+            followers: list[Follower] = [Vectoriser(encoder), StatementWriter(default)]
             learning = Learning(journal, followers, screen)
             kinds += [JobKind(LEARN, learning.step), learning.sweep.job, upkeep.job, summaries.job]
             preparations.append(learning.notice_changes)

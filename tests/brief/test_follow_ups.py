@@ -169,3 +169,23 @@ def test_once_much_is_known_an_undated_event_must_seem_to_be_the_persons_own(tel
     tell("2026-03-02 There's a donor van outside the office.", "2026-03-03 I have a job interview coming up.")
     assert "interview" in due("2026-03-05")
     assert "van" not in due("2026-03-05")
+
+
+@pytest.mark.parametrize(
+    ("news", "days"), [("They pushed the viva back a week.", [27]), ("I'm pulling out of the viva.", [])]
+)
+def test_a_dated_fact_and_its_follow_up_are_one_history(memory, tell, news, days):
+    tell(VIVA, f"2026-03-04 {news}")
+    assert [each.due.day for each in memory.follow_ups(now="2026-03-22")] == days
+    assert [fact.value for fact in memory.facts(attribute="viva")] == [f"Friday {day} March" for day in days]
+
+
+def test_the_assistants_promise_is_followed_up_and_is_no_fact_of_the_persons(memory, tell, due, brief):
+    tell("2026-03-02 assistant:: Thanks. I'll email you the revised contract on Thursday.", "2026-03-02 perfect")
+    assert due("2026-03-04").startswith("Tomorrow: You promised: \"I'll email you the revised contract")
+    assert (memory.facts(subject="user"), brief("2026-03-04").profile) == ([], [])
+
+
+def test_a_wish_for_a_season_has_no_date(tell, brief):
+    tell("2026-10-05 My dream is to walk across Norway in summer.")
+    assert "in summer" in brief("2026-10-06").text

@@ -19,7 +19,9 @@ def test_a_facts_history_is_a_timeline(cli):
         f"  2026-04-15 * Birch  (current)  {birch}",
         "             |   2026-04-15 user: I now work at Birch.",
     ]
-    assert cli("facts", "--as-of", "2026-02-01")[0] == f"{alder}  user works at Alder  (since 2026-01-15, 1 source)\n"
+    assert (
+        cli("facts", "--as-of", "2026-02-01")[0] == f"{alder}  The user works at Alder.  (since 2026-01-15, 1 source)\n"
+    )
 
 
 def test_a_fact_is_corrected_and_then_forgotten(cli):

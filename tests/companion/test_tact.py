@@ -2,7 +2,7 @@
 
 import pytest
 
-from langsyne.brief.losses import is_grave
+from langsyne.extraction.losses import is_grave
 
 FRIDAY = "2026-06-05T10:00"
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from langsyne.facts.claims import Claim
+from langsyne.extraction.labels import SURE_TO_ADD, SURE_TO_CHANGE
+from langsyne.extraction.statement import Claim
 from langsyne.facts.ledger import Ledger
 from langsyne.facts.references import Origin
 from langsyne.facts.results import facts_of
@@ -211,3 +212,54 @@ def test_a_new_claim_meets_a_bounded_number_of_beliefs():
         return len(ledger.beliefs.under(ledger.entities.person, ["[owns]", "train", "model"]))
 
     assert met(100) == met(2_000)
+
+
+def unsure(told, confidence):
+    on, claim, source = told
+    return on, replace(claim, confidence=confidence), source
+
+
+@pytest.mark.parametrize("later", [said(90, "home", "Ghent", "new"), said(90, "home", "Leeds", "end")])
+def test_a_claim_that_is_sure_enough_to_add_a_fact_may_be_too_doubtful_to_unseat_one(later):
+    assert believed(said(0, "home", "Leeds"), unsure(later, SURE_TO_ADD)) == {"Leeds": "current"}
+    assert believed(said(0, "home", "Leeds"), unsure(later, SURE_TO_CHANGE))["Leeds"] == "superseded"
+
+
+@pytest.mark.parametrize("attribute", ["allergy", "medication"])
+def test_an_allergy_or_a_medicine_ends_only_when_that_is_plainly_said(attribute):
+    held, ending = said(0, attribute, "codeine"), said(90, attribute, "codeine", "end")
+    assert believed(held, said(90, "uses", "codeine", "end")) == {"codeine": "current"}
+    assert believed(held, unsure(ending, SURE_TO_CHANGE)) == {"codeine": "current"}
+    assert believed(held, ending) == {"codeine": "superseded"}
+
+
+def test_one_dose_replaces_another_and_the_medicine_ends_with_it():
+    doses = said(0, "medication", "sertraline 50mg"), said(30, "medication", "sertraline 100", "new")
+    assert believed(*doses) == {"sertraline 50mg": "superseded", "sertraline 100": "current"}
+    assert set(believed(*doses, said(60, "medication", "sertraline", "end")).values()) == {"superseded"}
+
+
+def test_a_stated_end_holds():
+    on, claim, source = said(0, "home", "Turku")
+    story = on, replace(claim, until=day(60)), source
+    assert [believed(story, at=at)["Turku"] for at in (59, 60)] == ["current", "superseded"]
+
+
+@pytest.mark.parametrize(
+    ("news", "mode", "expected"),
+    [
+        ("they put the eye test back a week", "new", {"11 January": "superseded", "Sunday 18 January": "current"}),
+        ("the test is the 19th now", "new", {"11 January": "superseded", "Monday 19 January": "current"}),
+        ("the eye test got postponed", "new", {"11 January": "superseded"}),
+        ("not going to the eye test", "end", {"11 January": "superseded"}),
+        ("not going to the blood test", "end", {"11 January": "current"}),
+    ],
+)
+def test_news_of_an_occasion_reaches_the_fact_that_it_names(news, mode, expected):
+    booked = said(0, "when", "11 January", key="eye test", since=10)
+    assert believed(booked, said(3, "occasion", news, mode)) == expected
+
+
+def test_it_takes_the_most_certainty_to_rename_someone():
+    other = said(90, "name", "Dr Okoye", "new")
+    assert believed(said(0, "name", "Ines"), unsure(other, 0.9)) == {"Ines": "current"}

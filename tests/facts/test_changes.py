@@ -2,6 +2,7 @@
 
 import secrets
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -131,3 +132,9 @@ def test_order_of_arrival_and_a_forgotten_message_leave_no_mark(store, texts, ra
 def test_an_aside_is_no_correction(tell, values):
     tell("2026-02-17 We have decided to sell the orchard.", "2026-02-17 brb, doorbell")
     assert values() == ["sell the orchard"]
+
+
+@pytest.mark.parametrize("end", ["until 16 March", "for the next two weeks"])
+def test_a_stated_end_closes_the_window(tell, values, end):
+    tell(f"2026-03-02 I'm on amoxicillin {end}.")
+    assert (values(as_of="2026-03-10"), values(as_of="2026-03-20")) == (["amoxicillin"], [])

@@ -1,7 +1,7 @@
 import pytest
 
 from langsyne import InvalidInput
-from langsyne.facts import mentions
+from langsyne.extraction import mentions
 
 pytestmark = pytest.mark.served_too
 

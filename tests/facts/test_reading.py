@@ -1,8 +1,8 @@
-"""What the local reader makes of a message, with the real encoder and the shipped heads."""
+"""What the local reader makes of a message, with the shipped model."""
 
 import pytest
 
-from langsyne.facts.reading import heads
+from langsyne.language.models import DEFAULT_IDENTITY
 
 pytestmark = pytest.mark.parametrize("location", ["sqlcipher"], indirect=True)
 
@@ -110,7 +110,7 @@ def test_a_fact_carries_its_exact_quote_its_polarity_and_its_time(tell, memory):
     moved, olives = memory.facts()
     assert (moved.sources[0].quote, moved.sources[0].message_id) == ("We moved to Ghent two days ago!", "m0")
     assert (moved.kind, moved.valid_from.isoformat()) == ("situation", "2026-03-08T00:00:00-08:00")
-    assert (olives.kind, olives.negated, olives.text) == ("preference", True, "user dislikes olives")
+    assert (olives.kind, olives.negated, olives.text) == ("preference", True, "The user does not like olives.")
 
 
 def test_a_bare_answer_takes_its_meaning_from_the_question(tell, memory):
@@ -118,6 +118,7 @@ def test_a_bare_answer_takes_its_meaning_from_the_question(tell, memory):
     tell("2026-03-03 assistant:: Are you vegetarian?", "2026-03-03 Yes.", "2026-03-04 Lisbon.")
     assert [(fact.attribute, fact.value) for fact in memory.facts()] == [("home", "Porto"), ("diet", "vegetarian")]
     memory.forget("m0")
+    assert memory.settle()
     assert [fact.value for fact in memory.facts()] == ["vegetarian"]
 
 
@@ -151,8 +152,8 @@ def test_recalled_text_is_not_learned_again(tell, memory):
     assert [source.at.date().isoformat() for source in kayak.sources] == ["2026-02-01"]
 
 
-def test_the_heads_were_trained_on_the_default_encoder(location, encoder):
-    assert heads.shipped().encoder == encoder.identity
+def test_the_default_encoder_is_known_by_its_identity(location, encoder):
+    assert encoder.identity == DEFAULT_IDENTITY
 
 
 def test_facts_are_read_whichever_encoder_does_the_searching(open_store, location, tiny_encoder):

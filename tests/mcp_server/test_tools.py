@@ -44,7 +44,7 @@ def test_forget_takes_the_id_that_remember_gave_and_says_when_nothing_went(call,
 def test_the_ids_that_are_shown_can_be_corrected_and_forgotten(call, tell, memory, values):
     tell("2026-01-15 I work at Alder", "2026-01-16 I'm allergic to sesame")
     pin = memory.pin("Call me Dee")
-    [fact] = re.findall(r"fact (\w+), current: user works at Alder", call("recall", query="Where do I work?"))
+    [fact] = re.findall(r"fact (\w+), current: The user works at Alder", call("recall", query="Where do I work?"))
     call("correct", id=fact, text="I work at Cedar")
     assert memory.settle()
     assert values() == ["cedar", "sesame"]

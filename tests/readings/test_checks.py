@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from langsyne.errors import UnreadableReply
-from langsyne.facts.claims import Claim
+from langsyne.extraction.statement import Claim
 from langsyne.facts.topics import topics
 from langsyne.journal.core import plain
 from langsyne.journal.directives import Anchor

@@ -107,3 +107,12 @@ def test_a_released_store_opens_whole(release, open_store, tmp_path):
 def test_a_released_export_is_restored(release, store):
     store.restore(exported(release), every_account=True)
     assert_it_remembers(store)
+
+
+def test_an_edit_of_the_first_format_learns_what_it_was_made_on(open_store, tmp_path, monkeypatch):
+    monkeypatch.setenv("LANGSYNE_KEY", KEY)
+    shutil.copy(HERE / "0001" / "langsyne.db", tmp_path)
+    memory = open_store(tmp_path).memory("dana")
+    assert {"Birch", "Ghent"} <= {fact.value for fact in memory.facts()}  # before anything is read again
+    [correction] = [record for record in memory.export() if record.get("kind") == "correct"]
+    assert correction["claims"][0] == ["home", "holds", None, None]

@@ -73,6 +73,7 @@ def test_a_forgotten_message_has_no_effect_on_scores(store, memory):
     store.settle()
     memory.recall("plums")
     memory.forget("m")
+    store.settle()  # the turns after it are read again
     assert memory.recall("Ines's plums") == store.memory("never told").recall("Ines's plums")
 
 

@@ -23,7 +23,7 @@ def test_a_first_recall_imports_no_other_feature(python, tmp_path):
         store.memory("dana").add("I work at Alder.")
         assert store.settle()
     status, *loaded = python.run(RECALLING, tmp_path / "own").split()
-    unneeded = "parts dialogue activity brief.operations facts.reading.local importers".split()
+    unneeded = "parts dialogue activity brief.operations extraction.local importers".split()
     assert status == "Supported"
     assert {*loaded}.isdisjoint(["alembic", "pydantic", "numpy.ma", *(f"langsyne.{name}" for name in unneeded)])
 

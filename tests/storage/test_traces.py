@@ -119,8 +119,8 @@ def test_a_job_in_flight_holds_no_transaction_and_cannot_bring_a_message_back(st
     runtime = store._runtime
 
     class Interrupted(Vectoriser):
-        def rows(self, message, encode):
-            rows = super().rows(message, encode)
+        def rows(self, message, before):
+            rows = super().rows(message, before)
             assert runtime.database._engine.pool.checkedout() == 0
             delete(memory)
             return rows

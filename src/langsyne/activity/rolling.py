@@ -7,16 +7,17 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from langsyne.activity import statements, timeline
+from langsyne.activity import timeline, updates
 from langsyne.activity.results import RollUp
-from langsyne.activity.statements import About
 from langsyne.activity.timeline import Stay
+from langsyne.activity.updates import About
 from langsyne.language.english import FRAMING_WORDS
 from langsyne.language.sentences import sentences, shortened
 from langsyne.language.windows import TICKET_ID, Kind, names_in
 from langsyne.language.words import fold, terms, words
 
 SLOT = timedelta(minutes=10)
+_LINES_READ = 3
 _TAGS, _LINKS, _TODOS, _NAMED, _QUOTED = 6, 10, 8, 3, 2
 _READ = 4_000  # characters of each piece
 _TITLE_WEIGHT = 3
@@ -56,7 +57,7 @@ def roll_up(start: datetime, stays: Sequence[Stay], rarity: Rarity, own_names: C
     tickets = [each for stay in shown for each in TICKET_ID.findall(stay.title)]
     tags = _distinct([*tickets, *(spellings[term] for term, _ in weights.most_common(4 * _TAGS))])
     named = (each for stay in shown for each in (stay.url, *_URL.findall(stay.piece.text[:_READ])))
-    found = (each for stay in stays if stay.is_first for each in statements.seen_in(stay, own_names))
+    found = updates.seen_in([stay for stay in stays if stay.is_first], own_names, _LINES_READ)
     todos = {each.quote.text: each.quote for each in found if each.about is About.NEXT}
     used = {app: timeline.spent(stay for stay in stays if stay.app == app) for app in (stay.app for stay in shown)}
     return RollUp(

@@ -5,13 +5,14 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
-from langsyne.activity import statements, timeline
+from langsyne.activity import timeline, updates
 from langsyne.activity.errors import errors_of
 from langsyne.activity.markdown import duration, escaped, link
 from langsyne.activity.results import Quote
 from langsyne.activity.shell import command_in
-from langsyne.activity.statements import About, Statement
 from langsyne.activity.timeline import Stay
+from langsyne.activity.updates import About, Update
+from langsyne.extraction.stored import stored_statements
 from langsyne.journal import memories
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import MemoryRow, Scope
@@ -25,13 +26,13 @@ from langsyne.storage.schema import messages, to_micros
 
 _SATURDAY = 5
 _LONGEST_BREAK = timedelta(days=31)
-_QUOTES, _WINDOWS, _MESSAGES = 10, 10, 2_000
+_QUOTES, _WINDOWS, _MESSAGES, _LINES_READ = 10, 10, 2_000, 300
 _PLAIN = frozenset(terms("need todo still tomorrow today next please will committed done blocked waiting"))
 
 
 def standup(journal: Journal, scope: Scope, now: datetime | None) -> str:
     stays: list[Stay] = []
-    said: list[Statement] = []
+    said: list[Update] = []
     with journal.database.read() as connection:
         memory = memories.find(connection, scope)
         settings = memory.settings if memory else Settings()
@@ -40,9 +41,11 @@ def standup(journal: Journal, scope: Scope, now: datetime | None) -> str:
         if memory:
             since = _last_working_day(connection, memory, since)
             stays = timeline.stays(connection, memory, since, until)
-            said = [each for own in _own(connection, memory, since, until) for each in statements.said_in(own)]
+            own = _own(connection, memory, since, until)
+            read = stored_statements(connection, memory, own)
+            said = [each for seq in own for each in updates.said_in(own[seq], read[seq])]
     names = (scope.person, *settings.aliases)
-    said += [each for stay in stays if stay.is_first for each in statements.seen_in(stay, names)]
+    said += updates.seen_in([stay for stay in stays if stay.is_first], names, _LINES_READ)
     said.sort(key=lambda each: each.quote.at)
     sections = {
         "Done": [*map(_cited, _standing(said, About.DONE)), *_windows(stays)],
@@ -68,20 +71,20 @@ def _last_working_day(connection: Connection, memory: MemoryRow, weekday: dateti
     return midnight(last.astimezone(weekday.tzinfo)) if last and weekday - last < _LONGEST_BREAK else weekday
 
 
-def _own(connection: Connection, memory: MemoryRow, since: datetime, until: datetime) -> Iterator[Message]:
+def _own(connection: Connection, memory: MemoryRow, since: datetime, until: datetime) -> dict[int, Message]:
     said = select(messages).filter_by(memory_id=memory.id, role="user")
     then = said.where(messages.c.said_at >= to_micros(since), messages.c.said_at < to_micros(until))
     rows = connection.execute(then.order_by(*(each.desc() for each in IN_ORDER)).limit(_MESSAGES))
-    return (each for row in rows if (each := Message.of(row, memory.settings)).speaker in ("user", memory.scope.person))
+    found = {row.seq: Message.of(row, memory.settings) for row in rows}
+    return {seq: each for seq, each in found.items() if each.speaker in ("user", memory.scope.person)}
 
 
-def _standing(said: Sequence[Statement], about: About) -> list[Quote]:
+def _standing(said: Sequence[Update], about: About) -> list[Quote]:
     """The latest of a kind, once each, without those that were settled afterwards."""
-    settling = {About.NEXT: (About.DONE,), About.BLOCKED: (About.DONE, About.UNBLOCKED)}.get(about, ())
     settled: list[str] = []
     kept: dict[frozenset[str], Quote] = {}
     for each in reversed(said):
-        if each.about in settling:
+        if each.about is About.DONE and about is not About.DONE:
             settled.append(each.quote.text)
         elif each.about is about and not any(_is_the_same_work(each.quote.text, other) for other in settled):
             kept.setdefault(_gist(each.quote.text), each.quote)

@@ -1,6 +1,5 @@
 """What the ledger gives the profile. It is copied out quickly, since recall waits while the ledger is lent."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,13 +9,13 @@ from typing import NamedTuple
 from langsyne.brief.digest import Dropped, Item, Outdated
 from langsyne.brief.loading import speaker_of
 from langsyne.brief.remarks import Remark
-from langsyne.facts import slots
+from langsyne.extraction.statement import Claim
+from langsyne.facts import slots, wording
 from langsyne.facts.attributes import Holds
 from langsyne.facts.beliefs import Belief
-from langsyne.facts.claims import Claim
 from langsyne.facts.ledger import Ledger
 from langsyne.facts.operations import anchors_of
-from langsyne.facts.references import Assertion, Game
+from langsyne.facts.references import Game
 from langsyne.facts.values import gist
 from langsyne.journal.memories import MemoryRow
 from langsyne.language.date_words import day_words, month_words
@@ -26,7 +25,7 @@ from langsyne.language.words import terms
 # The section and weight of each attribute. These few are put well by their own phrase...
 _PHRASED = {
     "name": ("situation", 4.0),
-    "allergy": ("constraint", 4.0),
+    "allergy": ("constraint", 6.0),
     "medication": ("constraint", 2.6),
     "diet": ("constraint", 3.0),
     **dict.fromkeys(("home", "employer", "occupation"), ("situation", 2.8)),
@@ -48,8 +47,8 @@ _QUOTED = {
     "goal": ("goal", 1.0),
     "difficulty": ("difficulty", 0.9),
 }
-_NAMING = re.compile(r"\b(?:my (?:\w+ )?name|name['’]s|call me|go by|i['’]?m|i am|here|prefers?)\b", re.IGNORECASE)
 _OF_ANOTHER = 0.6
+_BEYOND_DOUBT = 0.9
 _OUTDATED = 100
 _DATED = ("age", "tally", "status", "project", "goal", "difficulty")  # they go stale unannounced
 _STALE = {"retracted": "it was retracted", "superseded": "it no longer holds", "conflicted": "it is in dispute"}
@@ -62,9 +61,15 @@ class Known(NamedTuple):
     stands_alone: bool
     """Its phrase says it better than a quote: it has a plain attribute, or a history."""
     is_vouched_for: bool = False
-    """It comes from a note, a correction or an LLM."""
+    """It comes from a note, a correction or an LLM, or is plain and beyond doubt."""
     is_detail: bool = False
     """It is a mere "my X is Y", with no history."""
+
+
+class Occasion(NamedTuple):
+    period: tuple[datetime, datetime] | None
+    """None if it is off."""
+    told_in: tuple[int, Span]
 
 
 @dataclass
@@ -73,11 +78,18 @@ class Believed:
     dropped: list[Dropped] = field(default_factory=list)
     stale: dict[int, list[tuple[Span, str]]] = field(default_factory=lambda: defaultdict(list))
     games: Sequence[Game] = ()
+    occasions: dict[int, list[tuple[Span, Occasion]]] = field(default_factory=lambda: defaultdict(list))
 
     def state_of(self, remark: Remark) -> str | None:
         """The state of something that it says, if that is no longer simply so. A retraction comes first."""
         states = [state for span, state in self.stale.get(remark.origin.seq, ()) if overlap(span, remark.span)]
         return min(states, key=list(_STALE).index, default=None)
+
+    def occasion_of(self, remark: Remark) -> Occasion | None:
+        """What has become of the dated fact that it states, if that was moved or cancelled."""
+        return next(
+            (each for span, each in self.occasions.get(remark.origin.seq, ()) if overlap(span, remark.span)), None
+        )
 
     def why_stale(self, remark: Remark) -> str | None:
         return _STALE.get(self.state_of(remark) or "")
@@ -92,6 +104,10 @@ def believed(ledger: Ledger, memory: MemoryRow, pinned: Sequence[tuple[str, Clai
             if (state := states[belief]) in _STALE or belief.valid_to:
                 is_ending = said.claim.mode in ("end", "wrong")
                 found.stale[seq].append((said.claim.span, state if state in _STALE and not is_ending else "superseded"))
+    for belief in states:
+        if belief.attribute == "when" and (occasion := _occasion(belief)):
+            for said in belief.sources:
+                found.occasions[said.origin.seq].append((said.claim.span, occasion))
     disputed: set[Belief] = set()
     addresses = _addresses(belief for belief, state in states.items() if state == "current")
     for belief, state in states.items():
@@ -102,14 +118,23 @@ def believed(ledger: Ledger, memory: MemoryRow, pinned: Sequence[tuple[str, Clai
                 found.known.append(_conflict(sides, ledger, memory))
         elif belief.attribute not in _PHRASED and belief.attribute not in _QUOTED:
             continue
-        elif belief.attribute == "name" and not any(map(_gives_a_name, belief.sources)):
-            found.dropped.append(Dropped(belief.id, belief.sources[-1].origin.seq, "it may be another's name"))
         elif state in ("current", "planned"):
             first, *parts = addresses.get(belief, [belief])
             found.known += _known(belief, parts, at, ledger, memory, pinned) if belief is first else ()
         elif state != "conflicted":
             found.dropped.append(Dropped(belief.id, (belief.closed_by or belief.sources[-1]).origin.seq, _STALE[state]))
     return found
+
+
+def _occasion(belief: Belief) -> Occasion | None:
+    latest = belief
+    while latest.successor:
+        latest = latest.successor
+    if latest.closed_by and latest.closed_by.claim.mode == "end":
+        return Occasion(None, latest.closed_by.place)
+    said = latest.sources[-1]
+    is_moved = latest is not belief and said.claim.period and said.claim.mode in ("new", "fix")
+    return Occasion(said.claim.period, said.place) if is_moved else None
 
 
 def outdated(ledger: Ledger) -> list[Outdated]:
@@ -179,13 +204,8 @@ def _known(
     has_history = bool(item.shown_from or item.shown_until or (before and not belief.negated))
     stands_alone = has_history or (belief.attribute in _PHRASED and not belief.negated)
     vouched = any(said.claim.by_llm or said.origin.source != said.origin.speaker for said in belief.sources)
+    vouched |= stands_alone and belief.confidence >= _BEYOND_DOUBT
     yield Known(item, places, said_on, stands_alone, vouched, belief.attribute == "detail" and not stands_alone)
-
-
-def _gives_a_name(said: Assertion) -> bool:
-    """Calling someone by their pet's name is a costly mistake."""
-    claim = said.claim
-    return claim.by_llm or len(claim.quote) < len(claim.value) + 12 or bool(_NAMING.search(claim.quote))
 
 
 def _worded(belief: Belief, ledger: Ledger, memory: MemoryRow) -> tuple[str | None, str]:
@@ -198,8 +218,8 @@ def _worded(belief: Belief, ledger: Ledger, memory: MemoryRow) -> tuple[str | No
             None if is_speaker else ledger.entities.name_of(belief.subject).removeprefix(f"{first.origin.speaker}'s ")
         )
     whose = None if belief.subject is ledger.entities.person else whose
-    text = f"{whose} {belief.phrase}" if whose else belief.phrase
-    return whose, f'"{belief.foreign_words}"' if belief.foreign_words else text[0].upper() + text[1:]
+    text = wording.sentence(whose, belief.phrase()).removesuffix(".") if whose else wording.line(belief.phrase())
+    return whose, f'"{belief.foreign_words}"' if belief.foreign_words else text
 
 
 def _conflict(sides: list[Belief], ledger: Ledger, memory: MemoryRow) -> Known:

@@ -94,7 +94,7 @@ def compose(
     page.fill(told, (room - _ROOMY) * 0.3)
     page.fill((offer for offer, item in zip(known, items, strict=True) if item.weight >= _WEIGHTY), page.room)
     page.fill(told, (room - _ROOMY) * 0.2)
-    for offers in (known, raised, personal, told, _bare_headings(stretches)):
+    for offers in (known, raised, personal, told):
         page.fill(offers, page.room)
 
     shown_pins, shown_due = [pin for pin in pins if pin.id in page.taken], [f for f in due if f.id in page.taken]
@@ -185,10 +185,3 @@ def _timeline_offers(stretches: Sequence[Stretch]) -> list[_Offer]:
         )
         for _, stretch, place in sorted(worths, key=lambda each: -each[0])
     ]
-
-
-def _bare_headings(stretches: Sequence[Stretch]) -> Iterator[_Offer]:
-    """They still tell when, and how much, the two have talked."""
-    for stretch in reversed(stretches):
-        if not stretch.highlights and stretch.conversations > 1:
-            yield _Offer(stretch.id, f"{timeline.heading(stretch)}: {timeline.NOTHING_OF_NOTE}", _TIMELINE)

@@ -7,27 +7,28 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from langsyne.brief import loading, losses, moments, periods, roles, selfhood
+from langsyne.brief import loading, moments, periods, roles, selfhood
 from langsyne.brief.believed import believed, outdated
 from langsyne.brief.digest import RULES, Digest, Dropped, Matter
 from langsyne.brief.loading import Heard
 from langsyne.brief.matters import Matters
-from langsyne.brief.noticing.writer import FOLLOWER
 from langsyne.brief.periods import Days, Key, Period
 from langsyne.brief.profile import Profile
 from langsyne.brief.roles import Lens
 from langsyne.errors import EncoderUnavailable
-from langsyne.facts.claims import Claim
+from langsyne.extraction import losses
+from langsyne.extraction.local import claims_of
+from langsyne.extraction.statement import FOLLOWER, Claim
 from langsyne.facts.loading import LedgerCache
-from langsyne.facts.reading.local import LocalReader
 from langsyne.facts.topics import topics
 from langsyne.journal import assistants, memories, pins
 from langsyne.journal.assistants import Assistant
 from langsyne.journal.core import Journal
-from langsyne.journal.following import mark_of, plainly
+from langsyne.journal.following import mark_of
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.pins import Pin
+from langsyne.language.models import DefaultEncoder
 from langsyne.language.sentences import shortened
 from langsyne.language.tone import is_crisis
 from langsyne.storage.schema import offset_seconds
@@ -55,10 +56,10 @@ def basis_of(memory: MemoryRow, assistant: Assistant) -> str:
 
 
 class Consolidator:
-    def __init__(self, journal: Journal, ledgers: LedgerCache, reader: LocalReader | None) -> None:
+    def __init__(self, journal: Journal, ledgers: LedgerCache, encoder: DefaultEncoder | None) -> None:
         self._journal = journal
         self._ledgers = ledgers
-        self._reader = reader
+        self._encoder = encoder
         self._claims_in = lru_cache(maxsize=1_024)(self._read_pin)
 
     def consolidate(self, memory_id: int) -> Consolidated | None:
@@ -77,7 +78,7 @@ class Consolidator:
                 facts = believed(ledger, memory, claims)
                 said, yearly, ended = selfhood.said_of_itself(ledger), list(moments.yearly(ledger)), outdated(ledger)
             heard = loading.load(connection, memory, topics(assistant.never_learn), facts.games)
-        profile, matters = Profile(heard.remarks, facts, lens, heard.bar), Matters(heard.bar)
+        profile, matters = Profile(heard.remarks, facts, lens, heard.bar), Matters(heard.bar, facts)
         last_day = max((remark.day for remark in heard.remarks), default=0)
         digest = Digest(
             items=profile.items(),
@@ -101,22 +102,22 @@ class Consolidator:
         return Consolidated(basis_of(memory, assistant), through, digest, days, made, dropped)
 
     def _by_the_encoder(self, role: str | None, pinned: Sequence[Pin]) -> tuple[Lens, list[tuple[str, Claim]]]:
-        if self._reader and self._reader.is_at_hand and (role or pinned):
+        if self._encoder and self._encoder.is_at_hand and (role or pinned):
             with suppress(EncoderUnavailable):
                 claims = [(pin.id, claim) for pin in pinned for claim in self._claims_in(pin.text, pin.recorded_at)]
-                return roles.lens(role, self._reader.encoder()), claims
+                return roles.lens(role, self._encoder.fetch()), claims
         return roles.lens(role, None), []
 
     def _read_pin(self, text: str, at: datetime) -> list[Claim]:
         note = Message("", shortened(text, _PIN_READ), "note", "note", None, at, at, None, None, {}, [])
-        claims = self._reader.read(note, plainly) if self._reader else []
+        claims = claims_of(note)
         return [claim for claim in claims if claim.subject is None and claim.mode in ("holds", "new", "not")]
 
 
 def _still_open(matters: Matters, heard: Heard, last_day: int, lens: Lens) -> list[Matter]:
     """Another speaker's matters are not the person's, unless nobody is known to be the person."""
     has_spoken = any(remark.speaker is None for remark in heard.remarks)
-    for remark in heard.remarks:
+    for remark in sorted([*heard.remarks, *heard.promises], key=lambda each: each.order):
         day = remark.due.days[1] if remark.due else remark.day
         if day >= last_day - _MATTERS_FROM and not (remark.speaker and has_spoken):
             matters.hear(remark)

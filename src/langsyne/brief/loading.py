@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sqlalchemy import Connection, case, func, select
 
-from langsyne.brief.noticing.dating import Due
-from langsyne.brief.noticing.kinds import LASTING, OPENING
 from langsyne.brief.obeying import EDITS, obey
 from langsyne.brief.remarks import SUMMARY, Remark
 from langsyne.brief.subjects import subject_of
+from langsyne.extraction.dating import Due
+from langsyne.extraction.labels import LASTING, OPENING
 from langsyne.facts.entities import PERSON
 from langsyne.facts.references import Game
 from langsyne.facts.rows import ORIGIN, PREVIOUS, origin_of
@@ -22,7 +22,7 @@ from langsyne.journal.directives import Anchor
 from langsyne.journal.memories import MemoryRow
 from langsyne.language.sentences import overlap, sentences, shortened
 from langsyne.storage.database import AnyRow, in_chunks
-from langsyne.storage.schema import from_micros, messages, remarks
+from langsyne.storage.schema import from_micros, messages, statements
 
 _CONTEXTS = 500  # only the latest bare remarks are given theirs
 _CONTEXT_CHARACTERS = 220
@@ -41,18 +41,24 @@ class Heard:
     omitted: set[str]
     """The messages that were deleted from the timeline."""
     acknowledged: list[Anchor]
+    promises: list[Remark]
+    """The assistant's own."""
 
     @property
     def bar(self) -> float:
         """How sure and clear a remark must be. The more has been said, the more false alarms there are to keep out."""
-        return float(np.interp(len(self.remarks), (8, 80), (0.15, 0.55)))
+        return float(np.interp(len(self.remarks), (8, 80), (0.3, 0.55)))
 
 
 def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Sequence[Game]) -> Heard:
     said: dict[str, list[Remark]] = defaultdict(list)
-    may_answer = remarks.c.bare | ((remarks.c.span_start < 20) & (remarks.c.seq > memory.head - _RECENT))
-    query = select(remarks, *ORIGIN, case((may_answer, PREVIOUS)).label("follows")).join_from(remarks, messages)
-    rows = connection.execute(query.where(remarks.c.memory_id == memory.id).order_by(remarks.c.seq)).all()
+    may_answer = statements.c.bare | ((statements.c.span_start < 20) & (statements.c.seq > memory.head - _RECENT))
+    query = select(statements, *ORIGIN, case((may_answer, PREVIOUS)).label("follows")).join_from(statements, messages)
+    rows = connection.execute(
+        query.where(statements.c.memory_id == memory.id, statements.c.vector.is_not(None)).order_by(
+            statements.c.seq, statements.c.span_start
+        )
+    ).all()
     bare, named = ([row.follows for row in rows if row.follows and row.bare == each] for each in (True, False))
     before = _assistant_turns(connection, memory, sorted({*bare[-_CONTEXTS:], *named}))
     for row in rows:
@@ -70,11 +76,13 @@ def load(connection: Connection, memory: MemoryRow, withheld: Topics, games: Seq
         return [each.anchors[0] for each in given if each.kind in kinds]
 
     earnest = (each for own in said.values() for each in own if not any(game.holds(each.origin) for game in games))
+    ordered = sorted(earnest, key=lambda remark: remark.order)
     return Heard(
-        sorted(earnest, key=lambda remark: remark.order),
+        [each for each in ordered if not each.is_a_promise],
         deleted,
         {anchor.message_id for anchor in anchors("omit", "reword") if anchor.start == anchor.end},
         anchors("acknowledge"),
+        [each for each in ordered if each.is_a_promise],
     )
 
 
@@ -88,9 +96,8 @@ def _stored(row: AnyRow, memory: MemoryRow) -> Remark:
     if row.due_words:
         due = Due(from_micros(row.due_start, row.utc_offset), from_micros(row.due_end, row.utc_offset), row.due_words)
     chances = {kind: percent / 100 for kind, percent in row.kinds.items()}
-    return Remark(
-        origin, (row.span_start, row.span_end), row.text, chances, speaker_of(origin.speaker, memory), due, row.vector
-    )
+    speaker = None if row.role == "assistant" else speaker_of(origin.speaker, memory)
+    return Remark(origin, (row.span_start, row.span_end), row.text, chances, speaker, due, row.vector, row.transition)
 
 
 def _assistant_turns(connection: Connection, memory: MemoryRow, seqs: Sequence[int]) -> dict[int, str]:
@@ -105,11 +112,10 @@ def _assistant_turns(connection: Connection, memory: MemoryRow, seqs: Sequence[i
 
 
 def _as_reply(remark: Remark, turn: str) -> Remark:
-    """Whatever answers "How did it go?" is an outcome, unless it is plainly something else."""
+    """Whatever answers "How did it go?" closes its matter, unless it is plainly something else."""
     is_pending = remark.due or remark.chance("moved", "cancelled", "still", "request") >= 0.4
     if _HOW_IT_WENT.search(turn[-200:]) and not is_pending and remark.chance(*LASTING, *OPENING) < 0.8:
-        chances = remark.chances | {"outcome": max(remark.chance("outcome"), 0.8)}
-        return replace(remark, chances=chances, context=_context(remark, turn))
+        return replace(remark, tells_how_it_went=True, context=_context(remark, turn))
     return replace(remark, context=_context(remark, turn)) if remark.is_bare else remark
 
 
@@ -138,7 +144,7 @@ def _proposed(connection: Connection, memory: MemoryRow, edited: Sequence[str]) 
 
 
 def _merge(own: list[Remark], proposed: Remark) -> None:
-    """An LLM's judgement of a clause is added to the classifier's."""
+    """An LLM's judgement of a clause is added to the local model's."""
     for place, remark in enumerate(own):
         if proposed.verbatim and overlap(remark.span, proposed.span):
             chances = {kind: min(chance, 0.9) for kind, chance in remark.chances.items()} | proposed.chances

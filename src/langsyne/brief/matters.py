@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from langsyne.brief import losses
+from langsyne.brief.believed import Believed
 from langsyne.brief.digest import Dropped, Matter
 from langsyne.brief.likeness import likeness
-from langsyne.brief.noticing.dating import Due, retimed, shifted
-from langsyne.brief.noticing.kinds import OPENING, UPDATING
 from langsyne.brief.remarks import Remark
 from langsyne.brief.roles import Lens
 from langsyne.brief.subjects import subject_of
+from langsyne.extraction import losses
+from langsyne.extraction.dating import Due, rescheduled
+from langsyne.extraction.labels import OPENING, UPDATING
 from langsyne.journal.directives import Anchor
-from langsyne.language.figures import NUMBER_WORDS
+from langsyne.language.date_words import weekday_words
+from langsyne.language.sentences import overlap
 
 _SURE = 0.4
 _PLAUSIBLE = 0.2  # enough for news of a matter that is clearly named
@@ -22,23 +24,12 @@ _OPEN_AT_ONCE = 100
 _REMEMBERED_DAYS = 60  # after which "it" and "the interview" mean something else
 _LONGEST_DUE = timedelta(days=45)
 _DETAILS = 2
+_UNNAMED = 2  # terms; with more, a remark names a matter of its own
 
-_LATER = re.compile(r"\b(?:push|postpon|delay|bump|slip|put (?:it )?(?:back|off))", re.IGNORECASE)
-_BY = re.compile(
-    r"\b(?:back|by|postponed|delayed|forward) (?:for )?(?:an?(?:other)?|(\w+)) (day|week|fortnight)s?\b", re.I
-)
-_MENDS = re.compile(r"\b(?:i meant(?! to)|my mistake|correction|\], not\b|not (?:on )?\[)", re.IGNORECASE)
 _DEADLINE = re.compile(r"\b(?:due|deadline|expir|by \[|before \[)", re.IGNORECASE)
 _OWNER = re.compile(r"(\w+)['’]s (?:birthday|wedding|anniversary|party|graduation|funeral)", re.IGNORECASE)
-_THAT_DAY = re.compile(r"\](?:['’]s| is) (?:off|cancel)|\b(?:bail\w* on|skipping|cancel\w*) \[", re.IGNORECASE)
 _RESTATES = re.compile(r"\b(?:is|are) (?:on |at |the )*\[", re.IGNORECASE)
-_AMENDS = re.compile(r"\b(?:now|actually|instead|after all)\b", re.IGNORECASE)
-_THE_ONE_AFTER = re.compile(r"\] after(?: that| next)?\W*$")
 _EARLY = re.compile(r"\b(?:forward|early|earlier than)\b", re.IGNORECASE)
-_TO_AN_HOUR = re.compile(
-    r"\b(?:to|at|for|until) (?:the (morning|afternoon|evening)|(\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d|noon))\b"
-)
-_DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
 # What a bare "it" most likely is, by what is said to have become of it.
 _TELLING = {
     "blocker": re.compile(r"\b(?:work|fix|solv|sort|resolv|trick|running|cracked|figured|luck|broken)", re.I),
@@ -81,18 +72,23 @@ class _Thread:
 class Matters:
     """Feed it remarks in the order said."""
 
-    def __init__(self, bar: float) -> None:
-        self._bar = bar
+    def __init__(self, bar: float, believed: Believed) -> None:
+        self._bar, self._believed = bar, believed
         self._open: list[_Thread] = []
         self._hinted: Remark | None = None  # what may be an event, if a date for it follows
+        self._changes = {each.told_in[0] for own in believed.occasions.values() for _, each in own}
         self._day = 0
         self.dropped: list[Dropped] = []
 
     def hear(self, remark: Remark) -> None:
         if losses.GRAVE in remark.chances:
             self._hear_a_loss(remark)
+        if self._follow_the_facts(remark):
+            return
+        if remark.tells_how_it_went:
+            remark = replace(remark, chances=remark.chances | {"outcome": max(remark.chance("outcome"), 0.8)})
         update, opening = remark.chance(*UPDATING), remark.chance(*OPENING)
-        mends = bool(remark.due and _MENDS.search(remark.text))
+        mends = bool(remark.due) and remark.transition == "corrected"
         is_a_date = bool(_due(remark)) and not subject_of(remark.topic).terms
         if max(update, opening) < _PLAUSIBLE and remark.chance("news") < _SURE and not (mends or is_a_date):
             return
@@ -124,6 +120,23 @@ class Matters:
             else:
                 yield _matter(thread, lens)
 
+    def _follow_the_facts(self, remark: Remark) -> bool:
+        """Where it moved or cancelled a dated fact, the matter that stated that fact goes the same way."""
+        if remark.origin.seq not in self._changes:
+            return False
+        for thread in self._open:
+            for occasion in filter(None, map(self._believed.occasion_of, (*thread.said, *thread.updates))):
+                seq, span = occasion.told_in
+                if seq == remark.origin.seq and overlap(span, remark.span):
+                    if occasion.period is None:
+                        self._close(thread, remark, "it was cancelled")
+                    else:
+                        self._move(thread, remark)
+                        if not (thread.due and thread.due.meets(Due(*occasion.period, ""))):
+                            thread.due = Due(*occasion.period, weekday_words(occasion.period[0]))
+                    return True
+        return False
+
     def _hear_a_loss(self, loss: Remark) -> None:
         for thread in list(self._open):
             if losses.calls_off(loss.text, thread.opening.text):
@@ -149,12 +162,13 @@ class Matters:
                 beside.due, beside.kind = due, kind
         elif (same := _named(remark, own, least=1.3)) and not _is_another_occasion(remark, same):
             self._update(same, remark)
-            if due and (_THE_ONE_AFTER.search(remark.text) or not (same.due and same.due.meets(due))):
+            due = due and _new_date(remark, same.due)
+            if due and not (same.due and same.due.meets(due)):
                 same.rescheduled = remark if same.due else None
             adds = kind != same.kind and (kind in ("worry", "blocker") or (due and not same.due))
             if adds and len(same.said) <= _DETAILS:
                 same.said.append(remark)
-            same.due = _new_date(remark, same.due) if due else same.due
+            same.due = due or same.due
         elif can_open:
             self._open.append(_Thread(kind, [remark], due))
             if len(self._open) > _OPEN_AT_ONCE:
@@ -167,6 +181,8 @@ class Matters:
         kind = remark.likeliest(*UPDATING) if remark.chance(*UPDATING) >= _PLAUSIBLE else "outcome"
         is_sure = remark.chance(*UPDATING) >= _SURE
         own = [each for each in own if each.opening.origin.seq != remark.origin.seq or (is_sure and kind != "outcome")]
+        if kind == "moved":
+            own = [each for each in own if each.due or each.kind != "blocker"]
         if kind == "outcome":
             own = [each for each in own if each.may_be_over(remark)]
         thread = _named(remark, own, least=1 if is_sure else 1.25) or _on_that_day(remark, own)
@@ -223,13 +239,15 @@ def _is_another_occasion(remark: Remark, thread: _Thread) -> bool:
         return True
     if thread.due.days[1] < remark.day:
         return True
-    restates = _RESTATES.search(remark.text) and (remark.day > thread.latest.day or _AMENDS.search(remark.text))
+    restates = _RESTATES.search(remark.text) and (
+        remark.day > thread.latest.day or remark.transition in ("new", "moved")
+    )
     return remark.origin.conversation == thread.latest.origin.conversation and not restates
 
 
 def _on_that_day(remark: Remark, threads: list[_Thread]) -> _Thread | None:
     """ "Friday's off" names its matter by the day."""
-    if not (remark.due and _THAT_DAY.search(remark.text)):
+    if not (remark.due and remark.transition == "cancelled" and len(subject_of(remark.topic).terms) <= _UNNAMED):
         return None
     return next((each for each in threads if each.due and each.due.meets(remark.due)), None)
 
@@ -261,18 +279,7 @@ def _meant(remark: Remark, threads: list[_Thread], kind: str) -> _Thread | None:
 
 
 def _new_date(remark: Remark, old: Due | None) -> Due | None:
-    due = _due(remark)
-    if old and (by := _BY.search(remark.text)) and not due:
-        count = NUMBER_WORDS.get((by[1] or "1").lower(), by[1] or "1")
-        days = int(count) * _DAYS_IN[by[2].lower()] if count.isdecimal() and len(count) < 3 else 0
-        return shifted(old, timedelta(days=-days if "forward" in remark.text else days)) if days else None
-    if old and not due and (hour := _TO_AN_HOUR.search(remark.text.lower())):
-        return retimed(old, f"in the {hour[1]}" if hour[1] else f"at {hour[2]}")
-    if old and due and due.meets(old) and _THE_ONE_AFTER.search(remark.text):
-        return shifted(due, timedelta(weeks=1))
-    if old and due and due.start < old.start and due.days[0] - remark.day <= 7 and _LATER.search(remark.text):
-        return shifted(due, timedelta(weeks=(old.days[0] - due.days[0]) // 7 + 1))  # the Monday after the old date
-    return due
+    return rescheduled(old, remark.text, _due(remark), remark.origin.at)
 
 
 def _matter(thread: _Thread, lens: Lens) -> Matter:
@@ -284,7 +291,7 @@ def _matter(thread: _Thread, lens: Lens) -> Matter:
         text = opening.quoted(words)
     else:
         words, text = text, opening.quoted(text) + (f" [{due.words}]" if due else "")
-    text += opening.with_context
+    text = "You promised: " * opening.is_a_promise + text + opening.with_context
     if thread.rescheduled:
         text += " (rescheduled)" if thread.rescheduled.chance("moved") >= _PLAUSIBLE else " (the date given last)"
     sources = list(dict.fromkeys([*thread.said, *thread.updates]))
@@ -300,7 +307,7 @@ def _matter(thread: _Thread, lens: Lens) -> Matter:
         thread.latest.day,
         due.start.isoformat() if due else None,
         due.days if due else None,
-        "" if opening.speaker else words,
+        "" if opening.speaker or opening.is_a_promise else words,
         opening.is_first_hand and not thread.rescheduled,
         round(opening.chance("major"), 2),
     )

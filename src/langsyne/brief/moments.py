@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from typing import TypeVar
 
-from langsyne.brief import losses
 from langsyne.brief.believed import Believed
 from langsyne.brief.digest import Anniversary, Stirring
 from langsyne.brief.likeness import likeness, says_the_same
-from langsyne.brief.losses import GRAVE
-from langsyne.brief.noticing.kinds import OPENING
 from langsyne.brief.remarks import Remark
+from langsyne.extraction import losses
+from langsyne.extraction.labels import OPENING
+from langsyne.extraction.losses import GRAVE
 from langsyne.facts.beliefs import Belief
 from langsyne.facts.ledger import Ledger
 from langsyne.facts.operations import anchors_of

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
-from langsyne.brief.noticing.dating import dated
-from langsyne.brief.noticing.kinds import OPENING
 from langsyne.brief.remarks import RETOLD, Remark
+from langsyne.extraction.dating import dated
+from langsyne.extraction.labels import OPENING
 from langsyne.facts.rows import origin_of
 from langsyne.journal.directives import Directive
 from langsyne.journal.memories import MemoryRow

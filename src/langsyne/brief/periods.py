@@ -14,10 +14,10 @@ from typing import NamedTuple
 from langsyne.brief.believed import Believed
 from langsyne.brief.digest import RULES, Grain, Highlight, Stretch
 from langsyne.brief.loading import Heard
-from langsyne.brief.noticing.kinds import KINDS, LASTING, OPENING
 from langsyne.brief.remarks import RETOLD, SUMMARY, Remark
 from langsyne.brief.roles import Lens
 from langsyne.brief.subjects import is_fragment, subject_of
+from langsyne.extraction.labels import KINDS
 
 PREFIX = "t_"
 GRAINS: tuple[Grain, ...] = ("conversation", "day", "week", "month", "year")
@@ -26,7 +26,7 @@ _WEIGHTS = {"decision": 2.2, "outcome": 1.6, "news": 1.5, "cancelled": 1.3, "hel
 _HIGHLIGHTS = 6
 _CONVERSATIONS = 12  # the latest of a period are linked to, and of a day are shown alone
 _SURE = 0.4
-_CLEAR = 0.3
+_CLEAR = 0.45
 
 Key = tuple[Grain, int]
 Days = dict[int, list[list[Remark]]]
@@ -109,13 +109,6 @@ def _conversation(said: list[Remark], lens: Lens) -> Stretch:
     accounts = [remark for remark in said if remark.chance(SUMMARY, RETOLD)]
     requests = sum(remark.chance("request") >= _SURE for remark in said)
     highlights = [each for remark in accounts or said if (each := _highlight(remark, lens, sustained=requests > 1))]
-    if not highlights:  # what the profile and the follow-ups hold is not told again, unless there is nothing else
-        undated = [remark for remark in said if not (remark.due and remark.chance(*OPENING, "moved") >= _SURE / 2)]
-        clear = [
-            remark for remark in undated if remark.verbatim and remark.clarity >= _CLEAR and not _needs_more(remark)
-        ]
-        best = max(clear, key=lambda remark: remark.clarity + remark.chance(*LASTING), default=None)
-        highlights = [_as_highlight(best, 0.3, lasts=False)] if best else []
     opening = first.origin.seq, first.origin.message_id, first.origin.conversation
     id_ = entry_id("conversation", first.day, first.origin.conversation)
     return Stretch(id_, "conversation", first.day, first.day, 1, [opening], _best(highlights))

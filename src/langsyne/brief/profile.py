@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from langsyne.brief.believed import Believed, Known
 from langsyne.brief.digest import Dropped, Item
 from langsyne.brief.likeness import likeness, says_the_same
-from langsyne.brief.noticing.kinds import LASTING
 from langsyne.brief.remarks import Remark
 from langsyne.brief.roles import Lens
 from langsyne.brief.subjects import subject_of
+from langsyne.extraction.labels import LASTING
 from langsyne.language.date_words import month_words
 from langsyne.language.sentences import overlap
 
@@ -28,6 +28,8 @@ _WEIGHTS = {
     "about": 1.3,
 }
 _SURE = 0.45
+_SURE_ALONE = 0.6  # where no fact bears it out
+_CLEAR_ALONE = 0.8
 _OF_ANOTHER = 0.4
 _PASSING = ("goal", "difficulty")
 _CROWDING = 0.97  # each item of a section lowers the next, so that no section fills the brief
@@ -97,8 +99,10 @@ class Profile:
         for remark in self._remarks:
             kind, facts = remark.likeliest(*LASTING), self._facts_in.get(remark, [])
             chance = remark.chance(*LASTING)
-            least = _SURE / 2 if kind != "about" and (facts or remark.context) else _SURE
+            least = _SURE / 2 if kind != "about" and (facts or remark.context) else _SURE if facts else _SURE_ALONE
             if chance < least or chance * remark.clarity < self._bar_for(remark, facts):
+                continue
+            if kind == "about" and not facts and remark.clarity < _CLEAR_ALONE:
                 continue
             if remark.is_bare and remark.chance("bare") > 0.5 and not (kind == "helped" and remark.context):
                 continue
@@ -179,11 +183,11 @@ class Profile:
         )
 
     def _facts(self, unquoted: Iterable[Known]) -> Iterator[Item]:
-        """The reader is at times sure of nonsense, so a fact counts for more if its sentence seems worth keeping."""
+        """A true fact may be trivial, so it counts for more if its sentence seems worth keeping."""
         for known in unquoted:
             item, remarks = known.item, self._remarks_with(known)
             is_plain = known.stands_alone or item.section in ("constraint", "people")
-            kinds = (*LASTING, "news", "decision") if is_plain else LASTING
+            kinds = (*LASTING, "news", "decision", "event") if is_plain else LASTING
             backers = [each for each in remarks if not (known.is_detail and self._tells_a_plain_fact(each))]
             backing = max((remark.chance(*kinds) for remark in backers), default=0)
             support = backing + 0.15 * math.log2(len(item.seqs)) + (0.2 if is_plain else 0)
@@ -205,7 +209,7 @@ class Profile:
 def _says_more(remark: Remark, kind: str, facts: Sequence[Known]) -> bool:
     """Than its facts' phrases do, as "I'm vegan, so no leather or wool either" does."""
     phrased = subject_of(" ".join(known.item.text for known in facts if known.stands_alone)).terms
-    return len(remark.subject.terms - phrased) > (3 if kind == "about" else 1)
+    return len(remark.subject.terms - phrased) > (6 if kind == "about" else 1)
 
 
 def _continues(quote: _Quote, remark: Remark, kind: str) -> bool:

@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from langsyne.brief.noticing.dating import Due
-from langsyne.brief.noticing.kinds import KINDS, LASTING
 from langsyne.brief.subjects import Subject, clarity, names_a_thing, subject_of
+from langsyne.extraction.dating import Due
+from langsyne.extraction.labels import KINDS, LASTING
+from langsyne.facts.entities import ASSISTANT
 from langsyne.facts.references import Origin
 from langsyne.journal.directives import Anchor
 from langsyne.language.encoder import Vectors
@@ -19,9 +20,8 @@ PREFIX = "r_"
 SUMMARY = "summary"  # the kind of an LLM's account of a conversation
 RETOLD = "retold"  # of what a correction put in the place of a timeline entry
 
+_SURELY_BARE = 0.5
 _DATE = re.compile(r"\[[^][]*\]")
-# In "All sorted, it was the fuse", what is named is the cause and not the matter.
-_CURED = re.compile(r"[^,]{0,20}\b(?:fixed|sorted|(?:re)?solved|work(?:s|ed|ing))\b[^,]{0,12},", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +34,11 @@ class Remark:
     """None for the person, and for a note about them."""
     due: Due | None = None
     packed: bytes = b""
+    transition: str = "holds"
     context: str = ""
     """For a remark that names nothing, what the assistant had just said."""
+    tells_how_it_went: bool = False
+    """It answers the assistant's asking so."""
     about: Anchor | None = None
     """The matter that an LLM says it is news of."""
     rests_on: tuple[int, ...] = ()
@@ -84,6 +87,11 @@ class Remark:
         """The person's own words, and neither a note's nor an LLM's."""
         return self.verbatim and self.speaker is None and self.origin.source == self.origin.speaker
 
+    @property
+    def is_a_promise(self) -> bool:
+        """Nothing else of an assistant's is a remark."""
+        return self.origin.source == ASSISTANT
+
     @cached_property
     def topic(self) -> str:
         return _DATE.sub(",", self.text)
@@ -95,9 +103,8 @@ class Remark:
     @cached_property
     def is_bare(self) -> bool:
         """Only an earlier message can tell what it is about."""
-        if (cured := _CURED.match(self.text)) and not subject_of(cured[0]).terms:
-            return True
-        return not subject_of(self.topic).terms or (self.chance("bare") >= 0.3 and not names_a_thing(self.topic))
+        least = _SURELY_BARE if names_a_thing(self.topic) else 0.3  # "Fixed, it was the fuse" names only the cause
+        return not subject_of(self.topic).terms or self.chance("bare") >= least
 
     @cached_property
     def clarity(self) -> float:
@@ -106,7 +113,7 @@ class Remark:
             return 1.0
         kind, is_note = self.likeliest(), self.origin.source != self.origin.speaker
         is_personal = (kind in LASTING and kind != "style") or (kind == "event" and not self.due)
-        return clarity(
+        return (1 - self.chance("bare")) * clarity(
             self.topic, to_the_assistant=kind in ("style", "request"), of_oneself=is_personal and not is_note
         )
 
@@ -116,7 +123,7 @@ class Remark:
         return vector / np.linalg.norm(vector) if vector.any() else None
 
     def chance(self, *kinds: str) -> float:
-        """That it is any of these. The classifier spreads its doubt over kinds that are alike."""
+        """That it is any of these. The model spreads its doubt over kinds that are alike."""
         return min(sum(filter(None, map(self.chances.get, kinds))), 1)
 
     def likeliest(self, *kinds: str) -> str:

@@ -28,6 +28,7 @@ def said_of_itself(ledger: Ledger) -> list[Item]:
         belief
         for _, own in ledger.apart(stories=False)
         for belief in own.beliefs.all
+        if not (belief.attribute == "promise" and belief.sources[-1].claim.period)  # the follow-ups have those
         if not (belief.retracted or belief.valid_to or any(each.last_said < belief.last_said for each in belief.rivals))
     ]
     return [

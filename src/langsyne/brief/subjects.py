@@ -6,8 +6,8 @@ from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
-from langsyne.facts.reading import voices
-from langsyne.language.english import FRAMING_WORDS
+from langsyne.extraction import frames
+from langsyne.language.english import FRAMING_WORDS, speaks_of_self
 from langsyne.language.words import terms, words
 
 # They tell how a matter stands, and nothing of which matter it is.
@@ -27,7 +27,6 @@ _PRONOUN = re.compile(
     r"|^(?:his|her|their)|there(?=\W*$))\b",
     re.IGNORECASE,
 )
-_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|us|our)\b", re.IGNORECASE)
 _LISTENER = re.compile(r"\byour?\b(?! (?:suggest|recommend|know|explain|said|show|dr[ae]w))", re.IGNORECASE)
 _NAMED_THING = re.compile(r"\b(?:the|my|our|an?) (\w+(?: \w+)?)", re.IGNORECASE)
 
@@ -51,20 +50,18 @@ def names_a_thing(text: str) -> bool:
 
 def is_fragment(text: str) -> bool:
     """As "Sent." and "Fine with poles." are. They answer something."""
-    return (
-        text.isascii() and len(subject_of(text).terms) < 3 and len(text.split()) < 6 and not _FIRST_PERSON.search(text)
-    )
+    return text.isascii() and len(subject_of(text).terms) < 3 and len(text.split()) < 6 and not speaks_of_self(text)
 
 
 def clarity(text: str, *, to_the_assistant: bool, of_oneself: bool) -> float:
     """From 0 to 1. It falls for a question, a "they" with nothing before it, and talk of the listener or the world."""
     pronoun = _PRONOUN.search(text)
     doubts = (
-        (0.3, not to_the_assistant and text[-1] in "?？" and not any(voices.assertions(text))),
+        (0.3, not to_the_assistant and text[-1] in "?？" and not any(frames.assertions(text))),
         (0.4, not subject_of(text).terms),
         (0.5, pronoun is not None and len(subject_of(text[: pronoun.start()]).terms) < 2),
         (0.7, not to_the_assistant and bool(_LISTENER.search(text))),
-        (0.6, of_oneself and not _FIRST_PERSON.search(text)),
+        (0.6, of_oneself and not speaks_of_self(text)),
         (0.6, text.isascii() and len(text.split()) < 3),
     )
     return prod(factor for factor, applies in doubts if applies)

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, select, tuple_
 from langsyne.brief import auditing, timeline
 from langsyne.brief.consolidating import Consolidated, Consolidator, basis_of
 from langsyne.brief.digest import Digest, Stretch, message_ids
-from langsyne.brief.noticing.writer import FOLLOWER
 from langsyne.brief.periods import Key
 from langsyne.brief.views import Views
+from langsyne.extraction.statement import FOLLOWER
 from langsyne.journal import assistants, memories
 from langsyne.journal.core import CONSOLIDATE, Entry, Journal, Record, as_record
 from langsyne.journal.directives import Anchor
@@ -19,11 +19,11 @@ from langsyne.journal.following import is_said_after, mark_of
 from langsyne.journal.memories import MemoryRow
 from langsyne.storage.database import in_chunks
 from langsyne.storage.jobs import AT_ONCE, JobKind
-from langsyne.storage.schema import digests, periods, remarks
+from langsyne.storage.schema import digests, periods
 
 
 class Upkeep:
-    tables = (remarks, digests, periods)
+    tables = (digests, periods)
 
     def __init__(self, journal: Journal, consolidator: Consolidator, views: Views) -> None:
         self._journal = journal
@@ -48,12 +48,7 @@ class Upkeep:
 
     def export(self, connection: Connection, memory: MemoryRow, ids: Mapping[int, str] | None) -> list[Record]:
         if ids is not None:
-            own = select(remarks).where(remarks.c.memory_id == memory.id, remarks.c.seq.in_(ids))
-            return [
-                {"type": "remark", "message_id": ids[row.seq], "span": [row.span_start, row.span_end]}
-                | {"text": row.text, "kinds": row.kinds}
-                for row in connection.execute(own.order_by(remarks.c.seq, remarks.c.span_start))
-            ]
+            return []
         content = connection.scalar(select(digests.c.content).filter_by(memory_id=memory.id))
         digest = Digest.from_json(content) if content else Digest()
         stored = connection.execute(select(periods).filter_by(memory_id=memory.id).order_by("first_day", "grain"))

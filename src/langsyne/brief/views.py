@@ -14,8 +14,8 @@ from langsyne.brief import selfhood, timeline
 from langsyne.brief.consolidating import Consolidator, basis_of
 from langsyne.brief.digest import Digest, Grain, Item, Matter, Stretch
 from langsyne.brief.notebook import Notebook
-from langsyne.brief.noticing.writer import FOLLOWER
 from langsyne.brief.results import Brief
+from langsyne.extraction.statement import FOLLOWER
 from langsyne.facts.topics import topics
 from langsyne.journal import assistants, jottings, memories, pins
 from langsyne.journal.assistants import Assistant

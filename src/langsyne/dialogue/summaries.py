@@ -12,9 +12,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, or_, select, tuple_
 
 from langsyne.brief.loading import speaker_of
-from langsyne.brief.noticing.writer import FOLLOWER
 from langsyne.dialogue import summarising
 from langsyne.dialogue.summarising import TURNS, Quote
+from langsyne.extraction.statement import FOLLOWER
 from langsyne.facts.ledger import Ledger
 from langsyne.facts.loading import LedgerCache
 from langsyne.journal import memories
@@ -26,7 +26,7 @@ from langsyne.journal.visits import ON_SCREEN
 from langsyne.language.sentences import overlap
 from langsyne.storage.database import AnyRow, in_chunks
 from langsyne.storage.jobs import AT_ONCE, JobKind
-from langsyne.storage.schema import messages, progress, remarks, summaries
+from langsyne.storage.schema import messages, progress, statements, summaries
 
 Place = tuple[int, int]  # when a turn was said, and its position
 
@@ -42,10 +42,11 @@ _REOPEN = summaries.delete().where(
         tuple_(summaries.c.said_at, summaries.c.position) >= tuple_(bindparam("from_at"), bindparam("from_position")),
     ),
 )
+_OF_MESSAGE = (statements.c.memory_id == messages.c.memory_id) & (statements.c.seq == messages.c.seq)
 _TURNS = (
     select(*messages.c["said_at", "position", "seq", "id", "role", "name"])
-    .add_columns(*remarks.c["span_start", "span_end", "text", "kinds"])
-    .outerjoin_from(messages, remarks)
+    .add_columns(*statements.c["span_start", "span_end", "text", "kinds"])
+    .outerjoin_from(messages, statements, _OF_MESSAGE & statements.c.vector.is_not(None))
     .where(messages.c.memory_id == bindparam("memory"), messages.c.conversation == bindparam("name"))
     .where(tuple_(*IN_ORDER) > tuple_(bindparam("after_at"), bindparam("after_position")))
     .order_by(*IN_ORDER)

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
 
-from langsyne.facts.mentions import RELATIONS
 from langsyne.language.words import terms
 
 
@@ -21,110 +20,95 @@ class Attribute:
     holds: Holds
     kind: str
     says: str
-    """The words of its negation, a slash, and the words of its statement."""
+    """Opens with a verb's plain form, or with "something of theirs: ". {thing} is the value with its article."""
     asked_by: str = ""
     """Words by which a question asks for it; "+" joins words that must both be there."""
+    of_a_verb: str = ""
+    """In place of `says`, for a value such as "run a marathon"."""
+    in_own_words: bool = False
+    is_counted: bool = False
+    """Whether its value needs "a"."""
 
 
 MANY, USUALLY_ONE, ONE, FIXED = Holds
 
+_free = partial(Attribute, MANY, in_own_words=True)
+
 ATTRIBUTES = {
-    "name": Attribute(ONE, "situation", "is not called/is called {value}", "my+name call+me nickname"),
-    "age": Attribute(ONE, "situation", "is not aged/is aged {value}", "age how+old"),
-    "birthday": Attribute(
-        FIXED,
-        "situation",
-        "does not have the birthday/has the birthday {value}",
-        "birthday when+born year+born date+birth",
-    ),
+    "name": Attribute(ONE, "situation", "be called {value}", "my+name call+me nickname"),
+    "age": Attribute(ONE, "situation", "be aged {value}", "age how+old"),
+    "birthday": Attribute(FIXED, "situation", "birthday: be {thing}", "birthday when+born year+born date+birth"),
     "birthplace": Attribute(
         FIXED,
         "situation",
-        "was not born in/was born in {value}",
+        "birthplace: be {thing}",
         "birthplace where+born city+born town+born country+born place+birth",
     ),
-    "origin": Attribute(
-        MANY, "situation", "has no roots in/has roots in {value}", "hometown nationality grow+up where+originally"
-    ),
+    "origin": _free("situation", "come from {thing}", "hometown nationality grow+up where+originally"),
     "home": Attribute(
         ONE,
         "situation",
-        "does not live in/lives in {value}",
+        "live in {thing}",
         "live reside address where+based where+home city+based which+city what+city where+move",
     ),
-    "housing": Attribute(MANY, "situation", "does not live in/has the housing: {value}", "housing who+live"),
+    "housing": _free("situation", "housing: be {thing}", "housing who+live"),
     "employer": Attribute(
         ONE,
         "situation",
-        "does not work at/works at {value}",
+        "work at {thing}",
         "employer employ workplace where+work who+work company still+work work+at work+for where+job",
     ),
     "occupation": Attribute(
         USUALLY_ONE,
         "situation",
-        "does not work as/works as {value}",
+        "work as {thing}",
         "occupation profession job career for+living do+for+work job+title",
+        of_a_verb="{verb} {rest}",
+        is_counted=True,
     ),
-    "school": Attribute(
-        USUALLY_ONE, "situation", "does not attend/attends {value}", "school university college where+study"
-    ),
-    "studies": Attribute(MANY, "situation", "does not study/studies {value}", "study major what+learn"),
-    "education": Attribute(MANY, "situation", "does not hold/holds {value}", "degree qualification education"),
-    "language": Attribute(MANY, "situation", "does not speak/speaks {value}", "language speak"),
-    "relationship": Attribute(ONE, "situation", "is not/is {value}", "married single marital relationship+status"),
-    "family": Attribute(MANY, "situation", "has no/has {value}", "family kids children siblings"),
-    "pet": Attribute(MANY, "situation", "has no/has a pet: {value}", "pet animal"),
-    "vehicle": Attribute(USUALLY_ONE, "situation", "does not drive/drives {value}", "car vehicle what+drive"),
-    "owns": Attribute(MANY, "situation", "has no/has {value}"),
-    "uses": Attribute(MANY, "preference", "does not use/uses {value}"),
-    "likes": Attribute(MANY, "preference", "dislikes/likes {value}"),
-    "eats": Attribute(MANY, "preference", "does not eat or drink/eats or drinks {value}", "dietary"),
-    "diet": Attribute(USUALLY_ONE, "constraint", "is not/is {value}", "diet dietary"),
-    "activity": Attribute(MANY, "situation", "does not do/does {value}", "hobby pastime"),
-    "skill": Attribute(MANY, "situation", "lacks the skill:/has the skill: {value}", "skill"),
-    "allergy": Attribute(
-        MANY, "constraint", "is not allergic to/is allergic to {value}", "allergy allergic intolerance"
-    ),
-    "health": Attribute(
-        MANY,
-        "constraint",
-        "does not have the condition:/has the condition: {value}",
-        "medical health illness diagnosis",
-    ),
-    "medication": Attribute(MANY, "constraint", "does not take/takes {value}", "medication medicine meds prescription"),
-    "trait": Attribute(MANY, "situation", "is not/is {value}"),
-    "member": Attribute(MANY, "situation", "does not belong to/belongs to {value}", "member"),
-    "constraint": Attribute(MANY, "constraint", "no longer has the limit:/has the limit: {value}"),
-    "style": Attribute(MANY, "preference", "does not want replies like this:/wants replies like this: {value}"),
-    "project": Attribute(MANY, "situation", "is not busy with/is busy with {value}"),
-    "goal": Attribute(MANY, "goal", "does not have the goal:/has the goal: {value}", "goal ambition"),
-    "difficulty": Attribute(MANY, "situation", "has no trouble with/has trouble with {value}", "struggle"),
-    "decision": Attribute(MANY, "decision", "decided against:/decided: {value}"),
-    "commitment": Attribute(MANY, "commitment", "need not/has to {value}"),
-    "event": Attribute(MANY, "event", "has never:/{value}"),
-    "plan": Attribute(MANY, "event", "does not plan:/plans: {value}"),
-    "status": Attribute(ONE, "situation", "is not/is {value}", "status"),
+    "school": Attribute(USUALLY_ONE, "situation", "attend {thing}", "school university college where+study"),
+    "studies": Attribute(MANY, "situation", "study {value}", "study major what+learn"),
+    "education": _free("situation", "education: include {thing}", "degree qualification education"),
+    "language": Attribute(MANY, "situation", "speak {value}", "language speak"),
+    "relationship": Attribute(ONE, "situation", "be {value}", "married single marital relationship+status"),
+    "family": Attribute(MANY, "situation", "have {thing}", "family kids children siblings", is_counted=True),
+    "pet": Attribute(MANY, "situation", "have {thing}", "pet animal", is_counted=True),
+    "vehicle": Attribute(USUALLY_ONE, "situation", "have {thing}", "car vehicle what+drive", is_counted=True),
+    "owns": Attribute(MANY, "situation", "have {thing}", is_counted=True),
+    "uses": Attribute(MANY, "preference", "use {thing}"),
+    "likes": Attribute(MANY, "preference", "like {thing}", of_a_verb="like to {value}"),
+    "eats": _free("preference", "diet: include {value}", "dietary"),
+    "diet": Attribute(USUALLY_ONE, "constraint", "be {value}", "diet dietary"),
+    "activity": _free("situation", "activities: include {thing}", "hobby pastime", "{verb} {rest}"),
+    "skill": _free("situation", "be good at {value}", "skill", "be able to {value}"),
+    "allergy": Attribute(MANY, "constraint", "be allergic to {value}", "allergy allergic intolerance"),
+    "health": _free("constraint", "have {thing}", "medical health illness diagnosis"),
+    "medication": Attribute(MANY, "constraint", "take {value}", "medication medicine meds prescription"),
+    "trait": _free("situation", "be {thing}"),
+    "member": _free("situation", "belong to {thing}", "member"),
+    "constraint": _free("constraint", "limits: include “{value}”"),
+    "style": Attribute(MANY, "preference", "ask for “{value}”"),
+    "project": _free("situation", "be busy with {thing}", of_a_verb="be working to {value}"),
+    "goal": _free("goal", "goals: include {thing}", "goal ambition", "want to {value}"),
+    "difficulty": _free("situation", "have trouble with {thing}", "struggle"),
+    "decision": _free("decision", "have decided on {thing}", of_a_verb="have decided to {value}"),
+    "commitment": _free("commitment", "be committed to {thing}", of_a_verb="intend to {value}"),
+    "event": _free("event", "experiences: include {thing}"),
+    "plan": _free("event", "plans: include {thing}", of_a_verb="plan to {value}"),
+    "status": Attribute(ONE, "situation", "be {value}", "status"),
     # Only an assistant has these.
-    "opinion": Attribute(MANY, "preference", "does not think:/thinks: {value}"),
-    "promise": Attribute(MANY, "commitment", "did not promise to/promised to {value}"),
-    "joke": Attribute(MANY, "situation", "does not share the joke:/shares the joke: {value}"),
+    "opinion": Attribute(MANY, "preference", "think that {value}"),
+    "promise": Attribute(MANY, "commitment", "have promised to {value}"),
+    "joke": Attribute(MANY, "situation", "share a joke about {thing}"),
     # Those with a key are named by it.
-    "favourite": Attribute(ONE, "preference", "does not have the favourite {key}:/has the favourite {key}: {value}"),
-    "when": Attribute(ONE, "event", "does not have {key}:/has {key}: {value}"),
-    "tally": Attribute(ONE, "situation", "does not count {key}:/counts {key}: {value}"),
-    "detail": Attribute(ONE, "situation", "does not have {key}:/has {key}: {value}"),
-    "relative": Attribute(MANY, "situation", "has no {key} called/has a {key} called {value}"),
+    "favourite": Attribute(ONE, "preference", "favourite {key}: be {thing}"),
+    "when": Attribute(ONE, "event", "{key}: be set for {thing}"),
+    "tally": Attribute(ONE, "situation", "{key}: be {value}"),
+    "detail": Attribute(ONE, "situation", "{key}: be {thing}"),
+    "relative": Attribute(MANY, "situation", "have a {key} called {value}"),
 }
 
-OF_ASSISTANTS = ("opinion", "promise", "joke")
 FIXED_KEYS = frozenset(terms("blood birth maiden eye height"))
-
-
-def phrase(attribute: str, key: str | None, value: str, negated: bool) -> str:
-    denial, _, statement = ATTRIBUTES[attribute].says.partition("/")
-    if attribute == "family" and not negated and value.lower() in RELATIONS:
-        value = f"{'an' if value[0] in 'aeiou' else 'a'} {value}"
-    return (denial + " {value}" if negated else statement).format(key=key, value=value)
 
 
 def cued_by(said: Iterable[str]) -> list[str]:

@@ -1,11 +1,11 @@
 """One value of one attribute of one entity, with all that was said of it."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
-from langsyne.facts import attributes
+from langsyne.facts import wording
 from langsyne.facts.entities import Being
 from langsyne.facts.references import Assertion
 from langsyne.facts.values import Gist, gist
@@ -42,8 +42,14 @@ class Belief:
         return gist(self.value)
 
     @property
-    def phrase(self) -> str:
-        return attributes.phrase(self.attribute, self.key, self.value, self.negated)
+    def confidence(self) -> float:
+        return max(said.claim.confidence for said in self.sources)
+
+    def phrase(self, tense: wording.Tense = "present") -> str:
+        """In the words of the first source that gave just this value."""
+        claim = next((each.claim for each in self.sources if each.claim.value == self.value), self.sources[0].claim)
+        claim = replace(claim, attribute=self.attribute, key=self.key, value=self.value)
+        return wording.phrase(claim, negated=self.negated, tense=tense)
 
     @property
     def foreign_words(self) -> str | None:

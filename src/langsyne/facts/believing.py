@@ -5,6 +5,7 @@
     correction   retracts: the wrong value was never so
     ending       closes a window and makes no belief
     conflict     two values that cannot both hold, with no change stated and none likely
+    doubt        a claim that is sure enough to add a belief may be too doubtful to unseat one, and then does nothing
 
 Each assertion meets only the beliefs that share its slot or a word with it.
 """
@@ -13,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 
+from langsyne.extraction.labels import RISKS, SURE_TO_CHANGE, SURE_TO_DENY_A_RISK, SURE_TO_RENAME
 from langsyne.facts import slots
 from langsyne.facts.attributes import Holds
 from langsyne.facts.beliefs import Belief
@@ -47,13 +49,15 @@ class Beliefs:
         new = _proposed(said, subject)
         holds = slots.holds(new, self._declared)
         near = [belief for belief in self.under(subject, slots.headings(new)) if not belief.retracted]
+        if said.claim.mode in ("end", "wrong", "past"):
+            near = [belief for belief in near if _may_unseat(said, belief) or not belief.is_open(said.at)]
         if said.claim.mode in ("end", "wrong"):
             self._end(said, new, near, holds)
         elif said.claim.mode == "past":
             self._recollect(said, new, near, holds)
         else:
             self._assert(said, new, near, holds)
-        if slots.is_a_parting(new):
+        if slots.is_a_parting(new) and said.claim.confidence >= SURE_TO_CHANGE:
             self._part(said, subject)
 
     def strike_out(self, said: Assertion, subject: Being, right: Belief | None) -> None:
@@ -71,12 +75,19 @@ class Beliefs:
     def _assert(self, said: Assertion, new: Belief, near: list[Belief], holds: Holds) -> None:
         standing = [belief for belief in near if belief.is_open(said.at)]
         called_off = [each for each in standing if slots.opposes(new, each) and not each.has_begun(said.at)]
+        same = next((belief for belief in reversed(standing) if slots.repeats(new, belief, holds)), None)
+        rivals = (each for each in standing if each.sources[-1].origin != said.origin)
+        if any(
+            not _may_unseat(said, each) and slots.excludes(new, each, holds, said) for each in rivals if each != same
+        ):
+            return
         if said.claim.mode == "not" and called_off:
             for belief in called_off:
                 belief.retract(said)
             return
-        same = next((belief for belief in reversed(standing) if slots.repeats(new, belief, holds)), None)
         belief = self._confirm(said, same, new) if same else self._file(said, new)
+        if said.claim.until and said.claim.until > said.at and not belief.successor:
+            belief.valid_to = said.claim.until
         mistaken = self.stated_by.get(said.corrects.place) if said.corrects else None
         if (
             mistaken
@@ -163,6 +174,15 @@ def _proposed(said: Assertion, subject: Being) -> Belief:
     claim = said.claim
     negated = claim.mode in ("not", "never")
     return Belief(subject, claim.attribute, claim.key, claim.value, [said], _start(said), negated=negated)
+
+
+def _may_unseat(said: Assertion, belief: Belief) -> bool:
+    """An allergy or a medicine ends only when that very thing is plainly said."""
+    claim = said.claim
+    if belief.attribute in RISKS and not belief.negated and claim.mode in ("end", "wrong", "past", "not", "never"):
+        return claim.attribute == belief.attribute and claim.confidence >= SURE_TO_DENY_A_RISK
+    renames = belief.attribute == "name" and claim.mode in ("holds", "new")
+    return claim.confidence >= (SURE_TO_RENAME if renames else SURE_TO_CHANGE)
 
 
 def _weigh(said: Assertion, belief: Belief, other: Belief, holds: Holds) -> None:

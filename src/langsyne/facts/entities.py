@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from langsyne.facts.mentions import Mention
+from langsyne.extraction.mentions import Mention
 
 PERSON = "user"
 ASSISTANT = "assistant"

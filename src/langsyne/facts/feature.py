@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Connection
 
-from langsyne.facts import loading, results, rows
+from langsyne.facts import edits, results, rows
 from langsyne.facts.loading import LedgerCache
 from langsyne.journal import directives
 from langsyne.journal.core import Entry, Record, as_record
@@ -14,14 +14,14 @@ from langsyne.storage.schema import claims
 
 
 class Facts:
-    tables = (claims,)
+    tables = ()
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self.ledgers = LedgerCache()
 
     def derive(self, connection: Connection, memory: MemoryRow, added: Sequence[Entry]) -> None:
-        """Reading needs the encoder, so all of it is left to the background."""
+        """Facts are worked out on reading."""
 
     def invalidate(self, connection: Connection, memory: MemoryRow, seqs: Sequence[int] | None) -> None:
         self.ledgers.drop(memory.id)
@@ -31,5 +31,5 @@ class Facts:
             with self.ledgers.current(connection, memory) as ledger:
                 return [as_record("fact", fact) for fact in results.facts_of(ledger, self._clock(), history=True)]
         given = directives.of_memory(connection, memory, anchored=True)
-        stated = loading.without_unlearned(rows.read_claims(connection, memory, claims.c.seq.in_(ids)), given)
+        stated = edits.without_unlearned(rows.read_claims(connection, memory, claims.c.seq.in_(ids)), given)
         return [as_record("claim", claim, message_id=origin.message_id) for claim, origin in stated]

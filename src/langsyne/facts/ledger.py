@@ -4,22 +4,21 @@ A ledger is a pure function of what it is given, whatever order that arrived in.
 all that it holds can be appended, with the same result as starting again.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from langsyne.facts import mentions
+from langsyne.extraction import mentions
+from langsyne.extraction.statement import GAME, MENTION, Claim
 from langsyne.facts.believing import Beliefs
-from langsyne.facts.claims import GAME, MENTION, Claim
 from langsyne.facts.entities import ASSISTANT, PERSON, Being, Entities, Reference, story_subject
 from langsyne.facts.references import Assertion, Origin, References
 from langsyne.journal.directives import Anchor, Directive
 from langsyne.journal.settings import Settings
+from langsyne.language.english import speaks_of_self
 
 Stated = tuple[Claim, Origin]
 
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b", re.IGNORECASE)
 _WORTH_NOTING = frozenset("partner child son daughter sister brother grandson granddaughter flatmate".split())
 
 
@@ -178,7 +177,7 @@ def _ruling(said: Assertion, correction: Correction) -> Assertion | None:
     (right, origin), wrong = correction.right, said.claim
     mode = "holds" if wrong.mode in ("not", "never") else wrong.mode
     period = right.period if wrong.attribute == "when" else wrong.period
-    claim = replace(right, attribute=wrong.attribute, key=wrong.key, mode=mode, period=period)
+    claim = replace(right, attribute=wrong.attribute, key=wrong.key, mode=mode, period=period, until=wrong.until)
     return replace(said, claim=claim, origin=origin, overrules=said)
 
 
@@ -202,7 +201,7 @@ def _speaker_reference(origin: Origin) -> Reference | None:
 
 
 def _speaks_of_self(claim: Claim) -> bool:
-    return claim.attribute not in ("when", "detail") or bool(_FIRST_PERSON.search(claim.quote))
+    return claim.attribute not in ("when", "detail") or speaks_of_self(claim.quote)
 
 
 def _relationship(said: Assertion, mentioned: Being) -> Assertion | None:

@@ -1,22 +1,21 @@
 """Keeping ledgers in process, in step with the database. Facts are worked out on reading and never stored."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, func, select
 
-from langsyne.facts import rows
-from langsyne.facts.claims import ANSWER, Claim
-from langsyne.facts.ledger import Correction, Ledger, Stated
+from langsyne.extraction.statement import ANSWER, FOLLOWER, Claim
+from langsyne.facts import edits, rows
+from langsyne.facts.ledger import Correction, Ledger
 from langsyne.journal import directives, readings
-from langsyne.journal.directives import Anchor, Directive
+from langsyne.journal.directives import Directive
 from langsyne.journal.following import mark_of
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.visits import ON_SCREEN
-from langsyne.language.sentences import overlap
 from langsyne.storage.cache import Cache
 from langsyne.storage.schema import claims, from_micros, messages
 
@@ -41,7 +40,7 @@ class LedgerCache:
     def current(self, connection: Connection, memory: MemoryRow) -> Iterator[Ledger]:
         """The ledger as of the connection's snapshot. It grows in place, so it is lent to one thread at a time."""
         cached = self._entries.setdefault(memory.id, _Cached())
-        version, through = mark_of(connection, memory.id, rows.FOLLOWER)
+        version, through = mark_of(connection, memory.id, FOLLOWER)
         basis = version, memory.edits, memory.settings
         with cached.lock:
             ledger, cached.ledger = cached.ledger, None  # a failure must not leave half of an update
@@ -61,20 +60,11 @@ class LedgerCache:
 
 def load(connection: Connection, memory: MemoryRow) -> Ledger:
     given = directives.of_memory(connection, memory, anchored=True)
-    stated = without_unlearned(rows.with_proposed(connection, memory, rows.read_claims(connection, memory)), given)
+    stated = rows.with_proposed(connection, memory, rows.read_claims(connection, memory))
+    stated = edits.without_unlearned(edits.as_edited(connection, memory, stated, given), given)
     corrections = [_correction(connection, memory, each) for each in given if each.kind == "correct"]
     values = [each.anchors[1] for each in given if each.kind == "correct"]
-    return Ledger([each for each in stated if not _under_any(values, each)], memory.settings, given, corrections)
-
-
-def without_unlearned(stated: list[Stated], given: Sequence[Directive]) -> list[Stated]:
-    unlearned = [each.anchors[0] for each in given if each.kind in ("unlearn", "reword")]
-    return [each for each in stated if not _under_any(unlearned, each)]
-
-
-def _under_any(anchors: Sequence[Anchor], stated: Stated) -> bool:
-    claim, origin = stated
-    return any(id_ == origin.message_id and overlap((start, end), claim.span) for id_, start, end in anchors)
+    return Ledger([each for each in stated if not edits.under_any(values, each)], memory.settings, given, corrections)
 
 
 def _correction(connection: Connection, memory: MemoryRow, directive: Directive) -> Correction:

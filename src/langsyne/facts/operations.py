@@ -3,25 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import chain
 
-from langsyne.errors import EncoderUnavailable, InvalidInput
-from langsyne.facts import results
+from langsyne.errors import InvalidInput
+from langsyne.extraction.labels import KEYED
+from langsyne.extraction.local import claims_of
+from langsyne.extraction.statement import ANSWER, MENTION
+from langsyne.facts import edits, results
 from langsyne.facts.beliefs import Belief
 from langsyne.facts.choosing import Choice
-from langsyne.facts.claims import ANSWER, MENTION, Reader
 from langsyne.facts.entities import PERSON, Reference
 from langsyne.facts.ledger import Ledger
 from langsyne.facts.loading import LedgerCache
-from langsyne.facts.reading.labels import KEYED
 from langsyne.facts.references import Assertion
 from langsyne.facts.results import Entity, Fact
 from langsyne.journal import memories, writing
 from langsyne.journal.core import Journal
 from langsyne.journal.directives import Anchor, Directive
-from langsyne.journal.following import plainly
 from langsyne.journal.memories import Scope
 from langsyne.journal.messages import Message
 from langsyne.journal.settings import Settings
@@ -38,10 +38,9 @@ _Mentions = dict[Reference, Assertion]
 
 
 class FactOperations:
-    def __init__(self, journal: Journal, ledgers: LedgerCache, reader: Reader | None) -> None:
+    def __init__(self, journal: Journal, ledgers: LedgerCache) -> None:
         self._journal = journal
         self._ledgers = ledgers
-        self._reader = reader
 
     def facts(self, scope: Scope, as_of: datetime | None, choice: Choice, *, history: bool) -> list[Fact]:
         with self._ledger(scope) as ledger:
@@ -66,7 +65,9 @@ class FactOperations:
             belief = _belief(ledger, id_)
             anchors = anchors_of(belief) if belief else _all_said_of(ledger, id_)
         now = self._journal.clock()
-        writing.direct(self._journal, scope, [Directive("unlearn", now, (anchor,)) for anchor in anchors])
+        writing.direct(
+            self._journal, scope, self._shaped(scope, [Directive("unlearn", now, (each,)) for each in anchors])
+        )
         return int(bool(anchors))
 
     def correct(self, scope: Scope, fact_id: str, text: str) -> str:
@@ -91,13 +92,13 @@ class FactOperations:
     def _overrule(self, scope: Scope, wrong: list[Anchor], draft: Draft, message: Message, value: Span) -> str:
         right = Anchor(message.id, *value)
         given = [Directive("correct", message.recorded_at, (anchor, right)) for anchor in dict.fromkeys(wrong)]
-        writing.add(self._journal, scope, [draft], given=given)
+        writing.add(self._journal, scope, [draft], given=self._shaped(scope, given))
         return message.id
 
     def merge(self, scope: Scope, entity: str, other: str) -> None:
         with self._ledger(scope) as ledger:
             anchors = tuple(_mention_anchor(next(iter(_entity(ledger, each).values()))) for each in (entity, other))
-        writing.direct(self._journal, scope, [Directive("merge", self._journal.clock(), anchors)])
+        writing.direct(self._journal, scope, self._shaped(scope, [Directive("merge", self._journal.clock(), anchors)]))
 
     def split(self, scope: Scope, entity: str, alias: str) -> None:
         with self._ledger(scope) as ledger:
@@ -107,14 +108,20 @@ class FactOperations:
                 aliases = ", ".join(repr(reference.label) for reference in known)
                 raise InvalidInput(f"{alias!r} cannot be split from {entity!r}, whose aliases are {aliases}")
         now = self._journal.clock()
-        writing.direct(self._journal, scope, [Directive("split", now, (_mention_anchor(said),)) for said in chosen])
+        writing.direct(
+            self._journal,
+            scope,
+            self._shaped(scope, [Directive("split", now, (_mention_anchor(said),)) for said in chosen]),
+        )
+
+    def _shaped(self, scope: Scope, given: list[Directive]) -> list[Directive]:
+        with self._journal.database.read() as connection:
+            memory = memories.find(connection, scope)
+            return edits.with_shapes(connection, memory, given) if memory else given
 
     def _value_in(self, message: Message, attribute: str) -> Span:
         """Where a correction gives the right value. Nowhere, if it only says that the fact is wrong."""
-        read = []
-        if self._reader:
-            with suppress(EncoderUnavailable):
-                read = self._reader.read(message, plainly)
+        read = claims_of(message)
         stated = [claim for claim in read if claim.mode in ("holds", "new", "fix", "soon") and claim.value]
         fitting = [
             claim

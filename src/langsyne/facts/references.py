@@ -1,25 +1,27 @@
 """Resolving what a claim left open, from the claims before it: "she", "it", a bare answer, "I meant Cedar"."""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import pairwise
 
-from langsyne.facts import mentions
-from langsyne.facts.claims import ANSWER, GAME, MENTION, Claim
-from langsyne.facts.mentions import Mention
+from langsyne.extraction import mentions
+from langsyne.extraction.dating import Due, rescheduled
+from langsyne.extraction.mentions import Mention
+from langsyne.extraction.statement import ANSWER, GAME, MENTION, OCCASION, Claim
 from langsyne.facts.values import gist
+from langsyne.language.date_words import weekday_words
+from langsyne.language.english import speaks_of_self
 from langsyne.language.sentences import Span
 
 _REMEMBERED = 40  # claims
 _CORRECTABLE_FOR = timedelta(days=7)
+_OCCASIONS = 100
+_IT_MEANS_FOR = timedelta(days=60)
 _LONGEST_GAME = timedelta(hours=2)
-_YOUR = re.compile(r"\byour\b", re.IGNORECASE)
-_SPEAKER = re.compile(r"\b(?:i|im|my|we)\b", re.IGNORECASE)
-_DENIAL = re.compile(r"\b(?:not|never|no|ignore|forget|wrong)\b|n['’]t\b", re.IGNORECASE)
-_NO = re.compile(r"(?:no|nope|nah)\b", re.IGNORECASE)
-_IT = frozenset(("it", "that", "this", "they"))
+_DATED = ("when", "plan")
+_IT = frozenset(("it", "its", "that", "this", "they"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +80,7 @@ class References:
 
     def __init__(self) -> None:
         self._recent: deque[Assertion] = deque(maxlen=_REMEMBERED)
+        self._occasions: deque[Assertion] = deque(maxlen=_OCCASIONS)
         self.games: list[Game] = []
         self._latest_games: dict[tuple[str | None, str], Game] = {}
 
@@ -88,6 +91,9 @@ class References:
         if claim.attribute == GAME or self.is_in_a_game(origin):
             return None
         found: Assertion | None = Assertion(claim, origin)
+        if claim.attribute == OCCASION:
+            found = self._news_of_an_occasion(claim, origin)
+            return found and self._noted(found)
         if claim.attribute == MENTION or claim.subject is not None:
             found = self._with_subject(claim, origin)
         if found and claim.mode != "asks":
@@ -105,9 +111,49 @@ class References:
                 found = self._with_value(found)
         if found is None:
             return None
-        found = _as_introduction(found)
-        self._recent.append(found)
+        if (found.claim.attribute, found.claim.mode) == ("when", "new") and found.claim.period:
+            meant = self._occasion(found.claim.key, found.claim.value, origin)
+            due = meant and _moved(meant, found.claim, found.claim.quote, origin)
+            if due and due.words:  # "pushed back to Monday" is the Monday after the old date
+                found = replace(found, claim=replace(found.claim, value=due.words, period=due[:2]))
+        found = self._noted(_as_introduction(found))
         return None if claim.mode == "asks" else found
+
+    def _noted(self, said: Assertion) -> Assertion:
+        self._recent.append(said)
+        if said.claim.attribute in _DATED and said.claim.period and said.claim.mode != "asks":
+            self._occasions.append(said)
+        return said
+
+    def _news_of_an_occasion(self, news: Claim, origin: Origin) -> Assertion | None:
+        """A move or a cancellation, put as a claim about the occasion that it is news of."""
+        if (meant := self._occasion(news.key, news.value, origin)) is None:
+            return None
+        attribute, subject, key = meant.claim.attribute, meant.claim.subject, meant.claim.key
+        claim = replace(news, attribute=attribute, subject=subject, key=key, value=meant.claim.value)
+        if news.mode == "end":
+            return Assertion(replace(claim, period=meant.claim.period if key else None), origin, meant.about)
+        if (due := _moved(meant, news, news.value, origin)) is None:  # to a time that is yet to be told
+            return Assertion(replace(claim, mode="past", period=None), origin, meant.about) if key else None
+        value, mode = (due.words or weekday_words(due.start), "new") if key else (claim.value, "soon")
+        return Assertion(replace(claim, value=value, mode=mode, period=due[:2]), origin, meant.about)
+
+    def _occasion(self, key: str | None, clause: str, origin: Origin) -> Assertion | None:
+        """The one that is named, or for a key of "it" the latest."""
+        own = [each for each in reversed(self._occasions) if each.origin.speaker == origin.speaker]
+        said, parts = gist(key or clause).terms, ["the", *(key or clause).lower().split()]
+        # "The test" may be the eye test, and "the blood test" is not.
+        alone = gist(" ".join(word for before, word in pairwise(parts) if before in ("the", "my", "our"))).terms
+
+        def shared(each: Assertion) -> float:
+            name = gist(each.claim.key or each.claim.value).terms
+            return len(name & said) / max(min(len(name), len(said)), 1) + 0.1 * bool(name & alone)
+
+        if key and key.lower() in _IT:
+            meant = own[0] if own and origin.at - own[0].at < _IT_MEANS_FOR else None
+        else:
+            meant = max((each for each in own if shared(each) > 0.5), key=shared, default=None)
+        return meant if meant and meant.claim.mode != "end" else None
 
     def is_in_a_game(self, origin: Origin) -> bool:
         game = self._latest_games.get((origin.conversation, origin.source))
@@ -137,10 +183,10 @@ class References:
 
     def _with_subject(self, claim: Claim, origin: Origin) -> Assertion | None:
         said = claim.subject or claim.value
-        mention = mentions.parse(_YOUR.sub("my", said) if claim.mode == "asks" else said)
+        mention = mentions.parse(said.replace("your", "my").replace("Your", "my") if claim.mode == "asks" else said)
         if claim.attribute == MENTION and claim.key:
             mention = replace(mention, noun=mentions.parse(f"my {claim.key}").noun)
-        named = (each.about for each in self._before(origin) if each.about and each.origin.speaker == origin.speaker)
+        named = filter(None, (_someone(each) for each in self._before(origin) if each.origin.speaker == origin.speaker))
         if mention.pronoun:
             meant = next((each for each in named if each.answers_to(mention.pronoun)), None)
             return None if meant is None or claim.attribute == MENTION else Assertion(claim, origin, meant)
@@ -157,7 +203,9 @@ class References:
         open_question = not gist(question.claim.value).terms or question.claim.value.lower().startswith(
             ("wh", "how", "any")
         )
-        if open_question != bool(bare.claim.value) and not (bare.claim.value and _NO.match(bare.claim.quote)):
+        if open_question != bool(bare.claim.value) and not (
+            bare.claim.value and bare.claim.quote.lower().startswith(("no", "nah"))
+        ):
             return None  # "yes" does not answer "where", nor "Porto" "are you vegan?"
         return _as_answer(bare, question)
 
@@ -180,7 +228,7 @@ class References:
         if claim.attribute != ANSWER:
             stated = [each for each in stated if _attribute(each) == claim.attribute and each.about == fix.about]
         named = [each for each in stated if _names(claim, each.claim)]
-        if claim.mode == "wrong" and (named or _DENIAL.search(claim.quote)):
+        if claim.mode == "wrong":
             return fix if claim.attribute != ANSWER else _in_place_of(named[0], fix) if named else None
         latest = [each for each in stated if each.origin.seq == stated[0].origin.seq]
         alike = [each for each in latest if _form(each.claim) == _form(claim)]
@@ -200,9 +248,24 @@ class References:
         return meant and replace(ending, claim=replace(ending.claim, value=meant.claim.value))
 
 
+def _someone(said: Assertion) -> Mention | None:
+    """Whom a later "she" could mean. "We got a rabbit" brings one in as "my rabbit" does."""
+    claim = said.claim
+    if said.about is None and claim.attribute in ("pet", "family") and claim.mode in ("holds", "new"):
+        return Mention(noun=mentions.parse(f"my {claim.value.lower()}").noun)
+    return said.about
+
+
+def _moved(occasion: Assertion, news: Claim, words: str, origin: Origin) -> Due | None:
+    """It has words only if it had to be worked out from the old time."""
+    old, named = (period and Due(*period, "") for period in (occasion.claim.period, news.period))
+    return rescheduled(old, words, named, origin.at)
+
+
 def _as_answer(bare: Assertion, question: Assertion) -> Assertion:
     value = bare.claim.value or question.claim.value
     claim = replace(bare.claim, attribute=question.claim.attribute, key=question.claim.key, value=value)
+    claim = replace(claim, confidence=min(claim.confidence, question.claim.confidence))
     return replace(bare, claim=claim, about=question.about)
 
 
@@ -224,7 +287,7 @@ def _is_fragment(claim: Claim) -> bool:
     return (
         claim.mode == "holds"
         and len(claim.quote.split()) <= len(claim.value.split()) + 2
-        and not _SPEAKER.search(claim.quote)
+        and not speaks_of_self(claim.quote)
     )
 
 
@@ -241,7 +304,7 @@ def _names(fix: Claim, earlier: Claim) -> bool:
 
 
 def _form(claim: Claim) -> tuple[bool, bool]:
-    return bool(re.search(r"\d", claim.value)), claim.value[:1].isupper()
+    return any(map(str.isdigit, claim.value)), claim.value[:1].isupper()
 
 
 def _as_introduction(found: Assertion) -> Assertion:

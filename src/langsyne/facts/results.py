@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from langsyne.facts import attributes, slots
+from langsyne.facts import attributes, slots, wording
 from langsyne.facts.beliefs import Belief, State
 from langsyne.facts.choosing import Choice
-from langsyne.facts.entities import Being, Reference
+from langsyne.facts.entities import PERSON, Being, Reference
 from langsyne.facts.ledger import Ledger, reference_of
 from langsyne.facts.references import Assertion
 
@@ -41,6 +41,8 @@ class Fact:
     sources: list[Source]
     rivals: list[str] = field(default_factory=list)
     """While it is conflicted, the ids of the facts that dispute it."""
+    confidence: float = 1.0
+    """The chance that its surest source was read rightly. 1 for a correction."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +58,8 @@ def fact_of(ledger: Ledger, belief: Belief, at: datetime) -> Fact:
     sources = {said.origin.message_id: said for said in reversed(belief.sources)}
     return Fact(
         id=belief.id,
-        text=belief.foreign_words or f"{subject} {belief.phrase}",
+        text=belief.foreign_words
+        or wording.sentence(_as_subject(ledger, belief), belief.phrase(_tense(belief, state))),
         kind=attributes.ATTRIBUTES[belief.attribute].kind,
         subject=subject,
         attribute=slots.name(belief),
@@ -70,7 +73,21 @@ def fact_of(ledger: Ledger, belief: Belief, at: datetime) -> Fact:
             for said in sorted(sources.values(), key=lambda said: (said.origin.at, said.origin.position))
         ],
         rivals=[rival.id for rival in belief.opponents(at)] if state == "conflicted" else [],
+        confidence=belief.confidence,
     )
+
+
+def _as_subject(ledger: Ledger, belief: Belief) -> str:
+    name, being = ledger.entities.name_of(belief.subject), belief.subject
+    if being is ledger.entities.person:
+        return f"the {name}"
+    return f"the {PERSON}'s {name}" if not being.is_named and being.references[0].speaker == PERSON else name
+
+
+def _tense(belief: Belief, state: State) -> wording.Tense:
+    if state == "planned" and belief.sources[-1].claim.mode == "soon" and belief.attribute not in ("plan", "event"):
+        return "future"
+    return "past" if state == "superseded" else "present"
 
 
 def facts_of(ledger: Ledger, at: datetime, *, history: bool, choice: Choice = _EVERY) -> list[Fact]:

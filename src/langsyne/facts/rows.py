@@ -1,51 +1,24 @@
-"""Claims in the database: written by the reader in the background, and read back with their messages' details."""
+"""Claims, read back from the database with their messages' details."""
 
 from collections import defaultdict
-from dataclasses import asdict
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, case, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, Connection, case, func, or_, select, tuple_
 
+from langsyne.extraction.labels import MODES
+from langsyne.extraction.statement import ANSWER, GAME, MENTION, OCCASION, Claim
 from langsyne.facts.attributes import ATTRIBUTES
-from langsyne.facts.claims import ANSWER, GAME, MENTION, Claim, Reader
 from langsyne.facts.entities import PERSON
 from langsyne.facts.ledger import Stated
-from langsyne.facts.reading.labels import MODES
 from langsyne.facts.references import Origin
 from langsyne.journal import readings
-from langsyne.journal.following import Encode
 from langsyne.journal.memories import MemoryRow
-from langsyne.journal.messages import Message
 from langsyne.journal.readings import Finding
 from langsyne.language.sentences import Span, overlap
 from langsyne.storage.database import AnyRow
-from langsyne.storage.schema import claims, from_micros, messages, to_micros
+from langsyne.storage.schema import claims, from_micros, messages
 
-FOLLOWER = "reader"
+_BY_AN_LLM = 0.9  # not measured: its claims have passed the checks against their quotes
 _FRAGMENT = 30  # characters; a sentence this short may be the answer to the message before
-
-
-class ClaimWriter:
-    name = FOLLOWER
-    tables = (claims,)
-    learns = True
-
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
-
-    def version(self) -> str:
-        return self._reader.version()
-
-    def rows(self, message: Message, encode: Encode) -> list[tuple[Table, dict[str, Any]]]:
-        return [(claims, _row(number, claim)) for number, claim in enumerate(self._reader.read(message, encode))]
-
-
-def _row(number: int, claim: Claim) -> dict[str, Any]:
-    row: dict[str, Any] = asdict(claim) | {"number": number}
-    del row["by_llm"]
-    row["value_start"], row["value_end"] = row.pop("span")
-    row["period_start"], row["period_end"] = map(to_micros, period) if (period := row.pop("period")) else (None, None)
-    return row
 
 
 _earlier = messages.alias("earlier")
@@ -87,7 +60,7 @@ def with_proposed(connection: Connection, memory: MemoryRow, stated: list[Stated
     ]
     taken: dict[int, list[Span]] = defaultdict(list)
     for claim, origin in stated if proposed else ():
-        if claim.attribute not in (MENTION, ANSWER, GAME):
+        if claim.attribute not in (MENTION, ANSWER, GAME, OCCASION):
             taken[origin.seq].append(claim.span)
     return stated + [
         (claim, origin)
@@ -98,7 +71,13 @@ def with_proposed(connection: Connection, memory: MemoryRow, stated: list[Stated
 
 def _proposed(finding: Finding) -> Claim:
     same = ("span", "quote", "quote_start", "mode", "subject", "key", "period")
-    return Claim(finding.label, finding.text, by_llm=True, **{name: getattr(finding, name) for name in same})
+    return Claim(
+        finding.label,
+        finding.text,
+        confidence=_BY_AN_LLM,
+        by_llm=True,
+        **{name: getattr(finding, name) for name in same},
+    )
 
 
 def _claim(row: AnyRow) -> Claim:
@@ -106,7 +85,9 @@ def _claim(row: AnyRow) -> Claim:
     if row.period_start is not None:
         period = from_micros(row.period_start, row.utc_offset), from_micros(row.period_end, row.utc_offset)
     span = row.value_start, row.value_end
-    return Claim(row.attribute, row.value, span, row.quote, row.quote_start, row.mode, row.subject, row.key, period)
+    until = None if row.until is None else from_micros(row.until, row.utc_offset)
+    said = row.attribute, row.value, span, row.quote, row.quote_start, row.mode, row.subject, row.key
+    return Claim(*said, period, until, row.confidence)
 
 
 def origin_of(row: AnyRow, memory: MemoryRow, follows: int | None = None) -> Origin:

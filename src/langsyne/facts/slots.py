@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
-from langsyne.facts import mentions
+from langsyne.extraction import mentions
 from langsyne.facts.attributes import ATTRIBUTES, FIXED_KEYS, Holds
 from langsyne.facts.beliefs import Belief
 from langsyne.facts.references import Assertion
@@ -28,6 +28,7 @@ _NOT_DONE = ("likes", "favourite", "goal", "plan", "commitment", "difficulty", "
 _SWITCH = re.compile(r"\b(?:switched|changed|swapped)\b", re.IGNORECASE)
 _BESIDES = re.compile(r"\w\W+(?:also|as well|on the side|on top of|(?:second|another) (?:job|car))\b", re.IGNORECASE)
 _PARTED = re.compile(r"\b(?:broken? up|split|divorced|separated|single)\b", re.IGNORECASE)
+_UNITS = gist("mg mcg ml units").terms
 _COUNTED = ("pet", "family", "owns")
 PLAIN_KEY_TERMS = gist("appointment date day time size monthly weekly daily personal meeting booking").terms
 
@@ -90,6 +91,8 @@ def same_value(new: Belief, old: Belief, loosely: bool) -> bool:
     if new.attribute in ("birthday", "name"):  # "4 May" and "4 May 1990"
         one, other = ({*each.gist.terms, *each.gist.numbers} for each in (new, old))
         return one <= other or other <= one
+    if new.attribute == old.attribute == "medication" and not (new.gist.numbers and old.gist.numbers):
+        loosely = True  # with and without its dose
     if not new.gist.terms and not new.gist.numbers:
         return new.value.casefold() == old.value.casefold()
     return new.gist.same(old.gist) or (loosely and new.gist.overlaps(old.gist))
@@ -153,10 +156,12 @@ def excludes(new: Belief, old: Belief, holds: Holds, said: Assertion) -> bool:
 
 
 def _recounts(new: Belief, old: Belief, said: Assertion) -> bool:
-    """ "Three cats" after "two cats", and "twice a week" after "once a week"."""
+    """ "Three cats" after "two cats", "twice a week" after "once a week", and one dose after another."""
     mode = said.claim.mode
-    if new.gist.terms != old.gist.terms:
+    if new.gist.terms - _UNITS != old.gist.terms - _UNITS:
         return False
+    if new.attribute == "medication" and new.gist.numbers and old.gist.numbers:
+        return True
     if _differs_in_how_often(new, old):
         return mode in ("new", "fix") or not new.gist.how_often.isdisjoint(old.gist.how_often)
     acquired = mode == "new" and "now" not in said.claim.quote.lower()

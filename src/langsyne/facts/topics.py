@@ -4,23 +4,20 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from langsyne.facts.claims import Claim
+from langsyne.extraction.statement import Claim
 from langsyne.facts.results import Fact
 from langsyne.journal import assistants
-from langsyne.journal.following import Encode
 from langsyne.journal.memories import Scope
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import MESSAGE_TOKENS, PASSAGE_TOKENS, Vectors
+from langsyne.language.models import DefaultEncoder
 from langsyne.language.sentences import Span, overlap, sentences
 from langsyne.language.words import terms
 from langsyne.storage.database import Database
-
-if TYPE_CHECKING:  # a recall does not wait for the reader's imports
-    from langsyne.facts.reading.local import LocalReader
 
 _NEAR = 0.3  # the cosine from which a sentence is about a topic
 _MOST_SENTENCES = 200  # of one message; the rest are withheld unread
@@ -99,32 +96,34 @@ def withheld_from(database: Database, scope: Scope) -> Topics:
 
 
 class Screen:
-    def __init__(self, reader: "LocalReader | None") -> None:
-        self._reader = reader
+    def __init__(self, encoder: DefaultEncoder | None) -> None:
+        self._encoder = encoder
         self._vector = lru_cache(maxsize=1_024)(self._encoded)
 
-    def __call__(self, message: Message, names: Sequence[str], encode: Encode) -> Message:
+    def __call__(self, message: Message, names: Sequence[str], before: Sequence[Message]) -> Message:
         """The message with spaces in place of each such sentence, so that spans still point into the original."""
+        from langsyne.extraction.local import claims_of  # a recall does not wait for the reader's imports
+
         known, text = topics(tuple(names)), list(message.text)
-        claims = self._reader.read(message, encode) if self._reader else []
+        claims = claims_of(message, before)
         claimed = [claim.span for claim in claims if known.touch_claim(claim)]
         for number, span in enumerate(sentences(message.text)):
             if (
                 number >= _MOST_SENTENCES
                 or known.touch(message.text[slice(*span)])
                 or any(overlap(span, each) for each in claimed)
-                or self._is_near(message, span, names, encode)
+                or self._is_near(message, span, names)
             ):
                 text[slice(*span)] = " " * (span[1] - span[0])
         return replace(message, text="".join(text))
 
-    def _is_near(self, message: Message, span: Span, names: Sequence[str], encode: Encode) -> bool:
-        if self._reader is None or message.role not in ("user", "note"):
+    def _is_near(self, message: Message, span: Span, names: Sequence[str]) -> bool:
+        if self._encoder is None or message.role not in ("user", "note"):
             return False
-        passages = encode(self._reader.encoder(), message.text[slice(*span)], MESSAGE_TOKENS)
+        passages = self._encoder.fetch().encode(message.text[slice(*span)], max_tokens=MESSAGE_TOKENS)
         return any(float(passage.pooled @ self._vector(name)) >= _NEAR for passage in passages for name in names)
 
     def _encoded(self, name: str) -> Vectors:
-        assert self._reader
-        passages = self._reader.encoder().encode(name, max_tokens=PASSAGE_TOKENS)
-        return passages[0].pooled if passages else np.zeros(self._reader.encoder().dimensions, np.float32)
+        assert self._encoder
+        passages = self._encoder.fetch().encode(name, max_tokens=PASSAGE_TOKENS)
+        return passages[0].pooled if passages else np.zeros(self._encoder.fetch().dimensions, np.float32)

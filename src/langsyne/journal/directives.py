@@ -2,16 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal, NamedTuple
+from operator import index
+from typing import Any, Literal, NamedTuple, Self
 
 from sqlalchemy import ColumnElement, Connection, exists, select
 
 from langsyne.journal import memories
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import seqs_of
+from langsyne.language.sentences import Span
 from langsyne.storage.database import Database, in_chunks
 from langsyne.storage.schema import directives, from_micros, messages, to_micros
 
@@ -38,12 +40,29 @@ class Anchor(NamedTuple):
         return self.message_id == other.message_id and self.start < other.end and other.start < self.end
 
 
+class Shape(NamedTuple):
+    """How an anchor's words had been read, so that an edit outlasts a reader that reads them otherwise."""
+
+    attribute: str
+    mode: str
+    subject: Span | None
+    key: Span | None
+
+    @classmethod
+    def from_json(cls, stored: Sequence[Any]) -> Self:
+        attribute, mode, *spans = stored
+        subject, key = (span and (index(span[0]), index(span[1])) for span in spans)
+        return cls(str(attribute), str(mode), subject, key)
+
+
 @dataclass(frozen=True, slots=True)
 class Directive:
     kind: Kind
     recorded_at: datetime
     anchors: tuple[Anchor, ...] = ()
     conversation: str | None = None
+    claims: tuple[Shape | None, ...] = ()
+    """For each anchor, if it is an edit of facts."""
 
     @property
     def id(self) -> str:
@@ -58,7 +77,7 @@ def record(database: Database, connection: Connection, memory: MemoryRow, given:
             subjects.append(messages.c.conversation == directive.conversation)
         if not all(connection.scalar(select(_held(memory, subject))) for subject in subjects):
             continue
-        when = {"recorded_at": to_micros(directive.recorded_at)}
+        when = {"recorded_at": to_micros(directive.recorded_at), "claims": directive.claims or None}
         what = {"kind": directive.kind, "conversation": directive.conversation, "anchors": directive.anchors}
         database.put(connection, directives, {"memory_id": memory.id, "id": directive.id, **what, **when})
         if directive.anchors:
@@ -70,10 +89,18 @@ def of_memory(connection: Connection, memory: MemoryRow, *, anchored: bool = Fal
     rows = connection.execute(query.where(directives.c.conversation.is_(None)) if anchored else query)
     return [
         Directive(
-            row.kind, from_micros(row.recorded_at), tuple(Anchor(*part) for part in row.anchors), row.conversation
+            row.kind,
+            from_micros(row.recorded_at),
+            tuple(Anchor(*part) for part in row.anchors),
+            row.conversation,
+            shapes_in(row.claims),
         )
         for row in sorted(rows, key=lambda row: (row.recorded_at, row.id))
     ]
+
+
+def shapes_in(stored: Sequence[Any] | None) -> tuple[Shape | None, ...]:
+    return tuple(Shape.from_json(each) if each else None for each in stored or ())
 
 
 def drop_orphans(connection: Connection, memory: MemoryRow) -> None:
@@ -102,10 +129,12 @@ def follow_revisions(
         return None if start < 0 else Anchor(anchor.message_id, start, start + len(words))
 
     for directive in of_memory(connection, memory, anchored=True):
-        if (anchors := tuple(filter(None, map(moved, directive.anchors)))) != directive.anchors:
+        anchors = tuple(filter(None, map(moved, directive.anchors)))
+        is_reworded = any(len(set(texts.get(anchor.message_id, ()))) > 1 for anchor in directive.anchors)
+        if anchors != directive.anchors or (is_reworded and directive.claims):
             connection.execute(directives.delete().filter_by(memory_id=memory.id, id=directive.id))
             if len(anchors) == len(directive.anchors):
-                record(database, connection, memory, [replace(directive, anchors=anchors)])
+                record(database, connection, memory, [replace(directive, anchors=anchors, claims=())])
 
 
 def _held(memory: MemoryRow, which: ColumnElement[bool]) -> ColumnElement[bool]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import Connection, select, tuple_
 
 from langsyne.journal import audit, directives, jottings, memories, pins, readings, tombstones, trails, visits
-from langsyne.journal.core import Journal, Record, as_record
+from langsyne.journal.core import Journal, Record, as_record, plain
 from langsyne.journal.directives import Directive
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import IN_ORDER, Message
@@ -75,5 +75,6 @@ def _directive(directive: Directive) -> Record:
         "kind": directive.kind,
         "conversation": directive.conversation,
         "anchors": [anchor._asdict() for anchor in directive.anchors],
+        "claims": plain(directive.claims),
         "recorded_at": directive.recorded_at.isoformat(),
     }

@@ -8,22 +8,19 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
 from typing import Any, NamedTuple, Protocol
 
-from sqlalchemy import Connection, Table, bindparam, func, select, true
+from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, select, true
 
 from langsyne.errors import EncoderUnavailable
-from langsyne.journal import assistants, memories
+from langsyne.journal import assistants, context, memories
 from langsyne.journal.core import CONSOLIDATE, LEARN, SUMMARISE, Journal
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.visits import ON_SCREEN
-from langsyne.language.encoder import Encoder, Passage
 from langsyne.storage.jobs import AT_ONCE
-from langsyne.storage.schema import messages, progress, store_settings
+from langsyne.storage.schema import messages, progress, rereads, store_settings
 from langsyne.storage.sweeps import Sweep
 
 _STEP_MESSAGES = 256
@@ -31,11 +28,10 @@ _STEP_SECONDS = 1.0
 _RUN_MESSAGES, _RUN_CHARACTERS = 16, 4_000
 _LONGEST_READ = 50_000  # characters
 
-Encode = Callable[[Encoder, str, int], list[Passage]]
-"""Encodes so many tokens of a text. Followers that ask for the same share one pass of the model."""
+Rows = list[tuple[Table, dict[str, Any]]]
 
-Screen = Callable[[Message, Sequence[str], Encode], Message]
-"""Blanks out the sentences that touch any of these topics."""
+Screen = Callable[[Message, Sequence[str], Sequence[Message]], Message]
+"""Blanks out the sentences that touch any of these topics. It is given the turns before the message too."""
 
 
 class Follower(Protocol):
@@ -47,13 +43,13 @@ class Follower(Protocol):
 
     @property
     def learns(self) -> bool:
-        """If so, it is not shown the topics that the assistant must never learn."""
+        """If so, it is shown the turns before a message, and not the topics that must never be learned."""
 
     def version(self) -> str:
         """Names the model and the rules. Fetches the model if need be, or raises `EncoderUnavailable`."""
 
-    def rows(self, message: Message, encode: Encode) -> list[tuple[Table, dict[str, Any]]]:
-        """What to store for a message. No transaction is open."""
+    def rows(self, message: Message, before: Sequence[Message]) -> Rows:
+        """What to store for a message. No transaction is open, and two threads may call it at once."""
 
 
 class Mark(NamedTuple):
@@ -80,29 +76,13 @@ def is_said_after(connection: Connection, memory_id: int, seq: int) -> bool:
     return connection.scalar(later.order_by(messages.c.seq).limit(1)) is not None
 
 
-def plainly(encoder: Encoder, text: str, tokens: int) -> list[Passage]:
-    """An `Encode` that shares nothing."""
-    return encoder.encode(text, max_tokens=tokens)
-
-
 class _Batch(NamedTuple):
     memory: MemoryRow
     never_learn: Sequence[str]
     messages: dict[int, Message]
-
-
-@dataclass
-class _Stint:
-    """One follower's share of a step."""
-
-    follower: Follower
-    version: str
-    after: int = 0
-    rows: dict[int, list[tuple[Table, dict[str, Any]]]] = field(default_factory=dict)
-
-    def position(self, connection: Connection, memory_id: int) -> int:
-        mark = mark_of(connection, memory_id, self.follower.name)
-        return mark.through if mark.version == self.version else 0
+    before: Mapping[int, Sequence[Message]]
+    after: int
+    """The follower's mark. Messages up to it are being read again."""
 
 
 class Learning:
@@ -125,16 +105,17 @@ class Learning:
                 self._adopt(follower)
 
     def step(self, memory_id: int) -> datetime | None:
-        """One follower's missing model holds up no other."""
-        stints, failures = [], []
+        """Each follower catches up before the next begins, and one's missing model holds up no other."""
+        failures = []
         for follower in self._followers:
             try:
-                stints.append(_Stint(follower, self._adopt(follower)))
+                version = self._adopt(follower)
             except EncoderUnavailable as error:
                 failures.append(error)
-        batch = self._next_messages(memory_id, stints) if stints else None
-        if batch and not self._store(batch.memory, stints, self._read_for_a_while(stints, batch)):
-            return AT_ONCE
+                continue
+            batch = self._next_messages(memory_id, follower, version)
+            if batch and not self._store(batch, follower, version, self._read_for_a_while(follower, batch)):
+                return AT_ONCE
         if failures:
             raise failures[0]
         return None
@@ -155,77 +136,94 @@ class Learning:
         adopted = select(store_settings).where(store_settings.c.name.in_(self._names))
         return {row.name: row.value for row in connection.execute(adopted)}
 
-    def _next_messages(self, memory_id: int, stints: Sequence[_Stint]) -> _Batch | None:
+    def _next_messages(self, memory_id: int, follower: Follower, version: str) -> _Batch | None:
+        """New ones, or else those whose context has changed."""
         with self._journal.database.read() as connection:
-            versions = self._versions(connection)
-            if any(versions.get(stint.follower.name) != stint.version for stint in stints):
+            if self._versions(connection).get(follower.name) != version:
                 raise EncoderUnavailable("another process has moved this store to a different model")
             if (memory := memories.by_id(connection, memory_id)) is None:
                 return None
-            for stint in stints:
-                stint.after = stint.position(connection, memory_id)
-            columns = (column for column in messages.c if column.name != "text")
-            rows = connection.execute(
-                select(*columns, func.substr(messages.c.text, 1, _LONGEST_READ).label("text"))
-                .where(messages.c.memory_id == memory_id, messages.c.seq > min(stint.after for stint in stints))
-                .order_by(messages.c.seq)
-                .limit(_STEP_MESSAGES)
-            )
-            unread = {row.seq: Message.of(row, memory.settings) for row in rows}
-            return _Batch(memory, assistants.of(connection, memory.scope).never_learn, unread) if unread else None
+            after = _position(connection, memory_id, follower, version)
+            unread = _messages(connection, memory, messages.c.seq > after)
+            if not follower.learns:
+                return _Batch(memory, (), unread, {}, after) if unread else None
+            if not (unread := unread or _messages(connection, memory, messages.c.seq.in_(_stale(memory_id)))):
+                return None
+            never_learn = assistants.of(connection, memory.scope).never_learn
+            return _Batch(memory, never_learn, unread, context.before(connection, memory, unread), after)
 
-    def _read_for_a_while(self, stints: Sequence[_Stint], batch: _Batch) -> int:
-        """Returns the last seq read. In a backlog the first follower, which encodes, keeps one run ahead."""
-        deadline = time.monotonic() + _STEP_SECONDS
-        runs = ((run, cache(plainly)) for run in _runs(batch.messages))
-        run, encode = next(runs)
-        self._read(stints[:1], batch, run, encode)
-        with ThreadPoolExecutor(1, "langsyne-encoder") as ahead:
-            while time.monotonic() < deadline and (following := next(runs, None)):
+    def _read_for_a_while(self, follower: Follower, batch: _Batch) -> dict[int, Rows]:
+        """In a backlog, two threads each take a run of messages."""
+
+        def read(run: Sequence[int]) -> dict[int, Rows]:
+            return {seq: self._read(follower, batch, seq) for seq in run}
+
+        rows: dict[int, Rows] = {}
+        deadline, runs = time.monotonic() + _STEP_SECONDS, _runs(batch.messages)
+        with ThreadPoolExecutor(1, "langsyne-encoder") as beside:
+            while (not rows or time.monotonic() < deadline) and (run := next(runs, None)):
                 try:
-                    encoding = ahead.submit(self._read, stints[:1], batch, *following)
+                    more = beside.submit(read, following) if (following := next(runs, None)) else None
                 except RuntimeError:  # the interpreter is exiting, and starts no thread
-                    break
-                self._read(stints[1:], batch, run, encode)
-                encoding.result()
-                run, encode = following
-        self._read(stints[1:], batch, run, encode)
-        return run[-1]
+                    return rows | read(run)
+                rows |= read(run) | (more.result() if more else {})
+        return rows
 
-    def _read(self, stints: Sequence[_Stint], batch: _Batch, run: Sequence[int], encode: Encode) -> None:
-        screened = cache(lambda seq: self._screen(batch.messages[seq], batch.never_learn, encode))
-        for stint in stints:
-            shown = screened if batch.never_learn and stint.follower.learns else batch.messages.__getitem__
-            stint.rows |= {seq: stint.follower.rows(shown(seq), encode) for seq in run if seq > stint.after}
+    def _read(self, follower: Follower, batch: _Batch, seq: int) -> Rows:
+        message, before = batch.messages[seq], batch.before.get(seq, ())
+        return follower.rows(self._screen(message, batch.never_learn, before) if batch.never_learn else message, before)
 
-    def _store(self, read: MemoryRow, stints: Sequence[_Stint], through: int) -> bool:
-        """Whether the memory has now been read to its end."""
-        database, memory_id = self._journal.database, read.id
-        with database.write() as connection:
+    def _store(self, batch: _Batch, follower: Follower, version: str, rows: Mapping[int, Rows]) -> bool:
+        """Whether the follower has nothing more to read."""
+        journal, memory_id, through = self._journal, batch.memory.id, max(*rows, batch.after)
+        with journal.database.write() as connection:
             memory = memories.by_id(connection, memory_id, lock=True)
-            if memory is None or memory.rebuilds != read.rebuilds:
+            if memory is None or memory.rebuilds != batch.memory.rebuilds:
                 return False
-            is_done = through >= last_seq(connection, memory_id)
-            heard = is_said_after(connection, memory_id, min(stint.after for stint in stints))
+            if _position(connection, memory_id, follower, version) != batch.after:
+                return False  # another worker was quicker
+            if through == batch.after:
+                if memory.edits != batch.memory.edits:
+                    return False  # their context may have changed once more
+                _clear_for_rereading(connection, memory, follower, list(rows))
+            for table in follower.tables if batch.after == 0 else ():
+                connection.execute(table.delete().where(table.c.memory_id == memory_id))
+            _insert_unforgotten(connection, memory_id, follower, rows)
+            mark = {"follower": follower.name, "version": version, "through": through}
+            journal.database.put(connection, progress, {"memory_id": memory_id, **mark})
+            if not follower.learns:
+                return through >= last_seq(connection, memory_id)
+            if through > batch.after > 0:
+                context.reread_after(journal, connection, memory_id, list(rows), read_through=batch.after)
+            heard = through == batch.after or is_said_after(connection, memory_id, batch.after)
             if heard and not is_said_after(connection, memory_id, through):
                 # Consolidating costs more as a memory grows, so it waits.
-                self._journal.jobs.request(connection, memory_id, CONSOLIDATE, pause=min(memory.head / 2_000, 60))
-                self._journal.jobs.request(connection, memory_id, SUMMARISE)
-            for stint in stints:
-                is_overtaken = stint.position(connection, memory_id) != stint.after
-                is_done &= not is_overtaken
-                if is_overtaken or not stint.rows:
-                    continue
-                for table in stint.follower.tables if stint.after == 0 else ():
-                    connection.execute(table.delete().where(table.c.memory_id == memory_id))
-                _insert_unforgotten(connection, memory_id, stint)
-                mark = {"follower": stint.follower.name, "version": stint.version, "through": max(stint.rows)}
-                database.put(connection, progress, {"memory_id": memory_id, **mark})
-        return is_done
+                journal.jobs.request(connection, memory_id, CONSOLIDATE, pause=min(memory.head / 2_000, 60))
+                journal.jobs.request(connection, memory_id, SUMMARISE)
+            return through >= last_seq(connection, memory_id) and not connection.scalar(_stale(memory_id).limit(1))
+
+
+def _position(connection: Connection, memory_id: int, follower: Follower, version: str) -> int:
+    mark = mark_of(connection, memory_id, follower.name)
+    return mark.through if mark.version == version else 0
+
+
+def _stale(memory_id: int) -> Select[int]:
+    return select(rereads.c.seq).where(rereads.c.memory_id == memory_id)
+
+
+def _messages(connection: Connection, memory: MemoryRow, which: ColumnElement[bool]) -> dict[int, Message]:
+    columns = (column for column in messages.c if column.name != "text")
+    rows = connection.execute(
+        select(*columns, func.substr(messages.c.text, 1, _LONGEST_READ).label("text"))
+        .where(messages.c.memory_id == memory.id, which)
+        .order_by(messages.c.seq)
+        .limit(_STEP_MESSAGES)
+    )
+    return {row.seq: Message.of(row, memory.settings) for row in rows}
 
 
 def _runs(unread: Mapping[int, Message]) -> Iterator[list[int]]:
-    """Each follower reads a run of messages before the next does, so that its model stays in the processor's cache."""
     run: list[int] = []
     characters = 0
     for seq, message in unread.items():
@@ -237,12 +235,17 @@ def _runs(unread: Mapping[int, Message]) -> Iterator[list[int]]:
         yield run
 
 
-def _insert_unforgotten(connection: Connection, memory_id: int, stint: _Stint) -> None:
-    still_there = select(messages.c.seq).where(messages.c.memory_id == memory_id, messages.c.seq.in_(stint.rows))
+def _clear_for_rereading(connection: Connection, memory: MemoryRow, follower: Follower, seqs: Sequence[int]) -> None:
+    for table in (*follower.tables, rereads):
+        connection.execute(table.delete().where(table.c.memory_id == memory.id, table.c.seq.in_(seqs)))
+    summarised = progress.update().filter_by(memory_id=memory.id, follower=SUMMARISE)
+    connection.execute(summarised.where(progress.c.through >= min(seqs)).values(through=min(seqs) - 1))
+    memories.mark_edited(connection, memory)
+
+
+def _insert_unforgotten(connection: Connection, memory_id: int, follower: Follower, rows: Mapping[int, Rows]) -> None:
+    still_there = select(messages.c.seq).where(messages.c.memory_id == memory_id, messages.c.seq.in_(rows))
     seqs = connection.scalars(still_there).all()
-    for table in stint.follower.tables:
-        rows = [
-            {"memory_id": memory_id, "seq": seq, **row} for seq in seqs for to, row in stint.rows[seq] if to is table
-        ]
-        if rows:
-            connection.execute(table.insert(), rows)
+    for table in follower.tables:
+        if own := [{"memory_id": memory_id, "seq": seq, **row} for seq in seqs for to, row in rows[seq] if to is table]:
+            connection.execute(table.insert(), own)

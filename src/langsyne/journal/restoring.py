@@ -23,7 +23,7 @@ from langsyne.journal import (
     writing,
 )
 from langsyne.journal.core import Journal
-from langsyne.journal.directives import ANCHORS_BY_KIND, Anchor, Directive
+from langsyne.journal.directives import ANCHORS_BY_KIND, Anchor, Directive, shapes_in
 from langsyne.journal.exporting import FORMAT
 from langsyne.journal.jottings import Jotting
 from langsyne.journal.memories import Scope
@@ -222,13 +222,13 @@ def _directive(record: Mapping[str, Any]) -> Directive:
         raise InvalidInput(f"unknown directive {record.get('kind')!r:.40}")
     at = checks.in_zone(checks.moment("recorded_at", record.get("recorded_at")), UTC)
     conversation = checks.name("conversation", record.get("conversation")) if kind == "end" else None
-    with suppress(TypeError, KeyError):
+    with suppress(TypeError, LookupError, ValueError):
         anchors = tuple(
             Anchor(checks.name("message_id", each["message_id"]), index(each["start"]), index(each["end"]))
             for each in record.get("anchors", ())
         )
         if len(anchors) == ANCHORS_BY_KIND[kind]:
-            return Directive(kind, at, anchors, conversation)
+            return Directive(kind, at, anchors, conversation, shapes_in(record.get("claims")))
     raise InvalidInput("the directive's anchors are damaged")
 
 

@@ -66,7 +66,7 @@ class Encoder:
         encoding = self._tokenizer.encode(text[: max_tokens * _CHARACTERS_PER_TOKEN], add_special_tokens=False)
         ids, offsets = encoding.ids[:max_tokens], encoding.offsets[:max_tokens]
         passages = []
-        for start, end in _cuts(text, offsets):
+        for start, end in cuts(text, offsets, PASSAGE_TOKENS):
             states = self._run([*self._opening, *ids[start:end], *self._closing])
             tokens = states[len(self._opening) :][: end - start]
             unknown = [token == self._unknown for token in ids[start:end]]
@@ -91,15 +91,17 @@ def onnx_session(model: Path) -> Any:
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
-def _cuts(text: str, offsets: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+def cuts(text: str, offsets: list[tuple[int, int]], longest: int) -> Iterator[tuple[int, int]]:
+    """Runs of at most so many tokens, which end with a sentence where they can."""
+
     def ends_sentence(token: int) -> bool:
         end = offsets[token][1]
         return text[end - 1 : end] in ".!?。！？" or text[end : end + 1] == "\n"
 
     start = 0
-    while len(offsets) - start > PASSAGE_TOKENS:
-        last = start + PASSAGE_TOKENS - 1
-        backwards = islice(range(last, start, -1), PASSAGE_TOKENS // 2)
+    while len(offsets) - start > longest:
+        last = start + longest - 1
+        backwards = islice(range(last, start, -1), longest // 2)
         end = next(filter(ends_sentence, backwards), last) + 1
         yield start, end
         start = end

@@ -54,7 +54,12 @@ _FOREIGN_WORDS = _listed("""
     jest mam na moja saya dan yang ve bir benim
 """)
 _ALSO_FOREIGN = _listed("a i me he no")
+_FIRST_PERSON = _listed("i im ive me my we us our")
 _WORD = re.compile(r"[^\W\d_]+")
+
+
+def speaks_of_self(text: str) -> bool:
+    return not _FIRST_PERSON.isdisjoint(_WORD.findall(text.lower()))
 
 
 def may_be_english(text: str) -> bool:

@@ -11,6 +11,7 @@ from langsyne.errors import REPAIR, EncoderUnavailable
 from langsyne.language.encoder import Encoder
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_IDENTITY = "80f4ac48976a8863"  # by which a copy in a folder is known
 
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER_FILE = "tokenizer.json"
@@ -89,6 +90,31 @@ class EncoderSource:
         except Exception as error:  # noqa: BLE001 - the client's errors share no base; load() reports it
             cause = error.__cause__ or error  # the client wraps a refusal in advice to check the connection
             self._last_failure = time.monotonic(), str(cause).strip().partition("\n")[0] or repr(cause)
+
+
+class DefaultEncoder:
+    """What statements, roles and topics are compared by, whichever encoder does the searching."""
+
+    def __init__(self, configured: EncoderSource) -> None:
+        self._configured = configured
+        self._default = EncoderSource(DEFAULT_ENCODER)
+        self._found: Encoder | None = None
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether it needs no download."""
+        return self._found is not None or (self._configured.present and self._default.present)
+
+    def fetch(self) -> Encoder:
+        if self._found is None:
+            encoder = self._configured.fetch()
+            if self._configured.name != DEFAULT_ENCODER and encoder.identity != DEFAULT_IDENTITY:
+                try:
+                    encoder = self._default.fetch() if self._configured.on_hub else self._default.load()
+                except EncoderUnavailable as error:
+                    raise EncoderUnavailable(f"facts are read with the default encoder, and {error}") from error
+            self._found = encoder
+        return self._found
 
 
 @lru_cache(maxsize=2)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, or_, select
 
-from langsyne.facts.documents import ID_PREFIX
+from langsyne.extraction.documents import ID_PREFIX
 from langsyne.facts.entities import PERSON
 from langsyne.journal.core import READ
 from langsyne.journal.following import mark_of

@@ -6,17 +6,17 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
-from langsyne.brief.noticing.clauses import clauses
-from langsyne.brief.noticing.dating import Due, dated
-from langsyne.brief.noticing.writer import LONGEST, lean_of
 from langsyne.errors import UnreadableReply
-from langsyne.facts.claims import Claim
-from langsyne.facts.reading.labels import KEYED
+from langsyne.extraction import dating
+from langsyne.extraction.clauses import clauses
+from langsyne.extraction.dating import LONGEST_QUOTE, Due
+from langsyne.extraction.labels import KEYED
+from langsyne.extraction.statement import Claim
 from langsyne.facts.topics import Topics
 from langsyne.journal.directives import Anchor
 from langsyne.journal.readings import Finding
 from langsyne.language.date_words import weekday_words
-from langsyne.language.sentences import overlap, shortened
+from langsyne.language.sentences import overlap
 from langsyne.language.timephrases import find_time_phrases
 from langsyne.readings import sense, summaries
 from langsyne.readings.prompting import PLAIN_ATTRIBUTES, REMARK_KINDS, Prompt
@@ -97,8 +97,8 @@ def _claim(claim: Claim, quote: Quote) -> Finding:
     is_dated = claim.mode != "holds" or claim.attribute in ("when", "event", "plan")
     times = find_time_phrases(quote.said, quote.piece.message.at) if is_dated else []
     period = (times[0].period.start, times[0].period.end) if len(times) == 1 else None
-    start = max(quote.sentence[0], claim.span[0] - LONGEST // 2)
-    words = quote.text[start : min(quote.sentence[1], start + LONGEST)]
+    start = max(quote.sentence[0], claim.span[0] - LONGEST_QUOTE // 2)
+    words = quote.text[start : min(quote.sentence[1], start + LONGEST_QUOTE)]
     return Finding(
         "claim", claim.attribute, claim.value, claim.span, words, start, claim.mode, claim.subject, claim.key, period
     )
@@ -113,7 +113,7 @@ def _remark(proposal: Proposal, quote: Quote, _: Prompt, about: Anchor | None = 
     span = (whole[0][0], whole[-1][1]) if whole else quote.sentence
     if kind != "style":  # which is often asked for
         quote.require_asserted(span)
-    text, due = dated(shortened(" ".join(quote.text[slice(*span)].split()), LONGEST), said_at, lean_of({kind: 1}))
+    text, due = dating.quoted(" ".join(quote.text[slice(*span)].split()), said_at, {kind: 1})
     if due is None and quote.is_foreign:  # our own dates are English
         due = _models_date(proposal, said_at)
     return Finding("remark", kind, text, span, key=due and due.words, period=due and due[:2], about=about)

@@ -17,7 +17,7 @@ from langsyne.journal import assistants, audit, memories, readings
 from langsyne.journal.assistants import Assistant
 from langsyne.journal.audit import Event
 from langsyne.journal.core import READ, Entry, Journal, Record
-from langsyne.journal.following import Screen, plainly
+from langsyne.journal.following import Screen
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.metering import Meter, Meters
@@ -129,7 +129,7 @@ class LLMReading:
                 known = [*showing.matters(open_matters, unread), *showing.facts(ledger, memory, unread)]
 
         def screened(message: Message) -> Message:
-            return self._screen(message, assistant.never_learn, plainly) if assistant.never_learn else message
+            return self._screen(message, assistant.never_learn, ()) if assistant.never_learn else message
 
         def speaker(message: Message) -> str:
             if message.role == "note":

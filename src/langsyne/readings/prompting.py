@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from langsyne.brief.noticing.kinds import KINDS
-from langsyne.facts.attributes import ATTRIBUTES, OF_ASSISTANTS
-from langsyne.facts.reading.labels import KEYED
+from langsyne.extraction.labels import KEYED, KINDS, OF_ASSISTANTS
+from langsyne.facts.attributes import ATTRIBUTES
 from langsyne.journal.messages import Message
 from langsyne.language.blocks import block, inert
 from langsyne.language.date_words import weekday_words

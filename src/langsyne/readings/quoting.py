@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from langsyne.facts.reading import voices
+from langsyne.extraction import frames
 from langsyne.journal import checks
 from langsyne.language.english import is_foreign
 from langsyne.language.sentences import Span, overlap, sentences
@@ -57,7 +57,7 @@ class Quote(NamedTuple):
     def require_asserted(self, span: Span) -> None:
         start, end = sentence_around((span[0], span[0] + 1), self.text)
         said, opening = self.text[start:end], self.text[span[0] : min(span[1], end)][:30].partition(",")[0]
-        is_asked = said[-1] in "?？" and not any(opening in clause for clause in voices.assertions(said))
+        is_asked = said[-1] in "?？" and not any(opening in clause for clause in frames.assertions(said))
         if is_asked or _is_borrowed(span, self.text):
             raise Rejected("its quote asks or supposes, and does not assert")
 
@@ -100,4 +100,4 @@ def sentence_around(span: Span, text: str) -> Span:
 
 
 def _is_borrowed(span: Span, text: str) -> bool:
-    return any(start <= span[0] < end for start, end in voices.borrowed(text))
+    return any(start <= span[0] < end for start, end in frames.borrowed(text))

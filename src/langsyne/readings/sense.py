@@ -2,10 +2,10 @@
 
 import re
 
+from langsyne.extraction.labels import KEYED
+from langsyne.extraction.mentions import RELATIONS
+from langsyne.extraction.statement import Claim
 from langsyne.facts.attributes import ATTRIBUTES, Holds, cues
-from langsyne.facts.claims import Claim
-from langsyne.facts.mentions import RELATIONS
-from langsyne.facts.reading.labels import KEYED
 from langsyne.language.sentences import Span
 from langsyne.language.words import fold, occurrences, terms
 from langsyne.readings.quoting import Quote, Rejected

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from langsyne.brief import follow_ups
 from langsyne.brief.digest import Matter
 from langsyne.brief.loading import speaker_of
-from langsyne.facts import attributes
-from langsyne.facts.claims import Claim
+from langsyne.extraction.mentions import Mention
+from langsyne.extraction.statement import Claim
+from langsyne.facts import wording
 from langsyne.facts.ledger import Ledger
-from langsyne.facts.mentions import Mention
 from langsyne.journal.directives import Anchor
 from langsyne.journal.memories import MemoryRow
 from langsyne.language.words import terms
@@ -76,4 +76,4 @@ def _called(about: Mention) -> str:
 
 
 def _phrase(claim: Claim) -> str:
-    return attributes.phrase(claim.attribute, claim.key, claim.value, claim.mode in ("not", "never"))
+    return wording.phrase(claim, negated=claim.mode in ("not", "never")).removeprefix("'s ")

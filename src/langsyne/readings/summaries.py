@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Iterator
 
-from langsyne.brief.noticing.dating import dated
 from langsyne.brief.remarks import SUMMARY
-from langsyne.facts.mentions import RELATIONS
-from langsyne.facts.reading import voices
+from langsyne.extraction import frames
+from langsyne.extraction.dating import dated
+from langsyne.extraction.mentions import RELATIONS
 from langsyne.journal.readings import Finding
 from langsyne.language.date_words import weekday_words
 from langsyne.language.english import is_foreign
@@ -48,7 +48,7 @@ def checked(summary: str, pieces: Collection[Piece], first: Piece, *, is_major: 
 def _in_earnest(piece: Piece) -> str:
     """What was read of it, less the person's what-ifs, fiction and pasted text."""
     (start, end), kept = piece.span, []
-    for first, last in voices.borrowed(piece.message.text[:end]) if piece.is_own else ():
+    for first, last in frames.borrowed(piece.message.text[:end]) if piece.is_own else ():
         kept.append(piece.message.text[start:first])
         start = max(start, last)
     return "\n".join([*kept, piece.message.text[start:end]])

@@ -71,6 +71,8 @@ def bearing_of(query: Query, ledger: Ledger, as_of: datetime | None) -> Bearing:
     slotted = [
         belief for belief in near if (_key_is_named(belief, terms, said) if belief.key else belief.attribute in cued)
     ]
+    # What a value replaced is asked for too, though it had a longer key: "interview at Alder".
+    slotted = list(dict.fromkeys(each for belief in slotted for each in (*belief.predecessors, belief)))
     if not _ASKS_WHO.isdisjoint(query.folded) and len(terms - _ASKING) <= 1:
         slotted += _introductions(ledger, subjects)
     valued = [belief for belief in near if _value_is_named(belief, terms)]

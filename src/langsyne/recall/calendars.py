@@ -11,12 +11,12 @@ from itertools import takewhile
 
 from sqlalchemy import Connection
 
+from langsyne.extraction.documents import CALENDAR, is_document
+from langsyne.extraction.frames import assertions
 from langsyne.facts import slots
-from langsyne.facts.documents import CALENDAR, is_document
 from langsyne.facts.entities import PERSON
 from langsyne.facts.events import Event
 from langsyne.facts.ledger import Ledger
-from langsyne.facts.reading.voices import assertions
 from langsyne.journal.messages import Message, by_seq
 from langsyne.language.english import FRAMING_WORDS
 from langsyne.language.timephrases import TimePhrase, find_time_phrases

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from langsyne.extraction.frames import assertions
 from langsyne.facts.beliefs import Belief
-from langsyne.facts.reading.voices import assertions
 from langsyne.facts.values import gist
 from langsyne.journal.messages import Message
 from langsyne.recall.ranking import Ranking

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from langsyne.facts.reading.voices import borrowed
+from langsyne.extraction.frames import borrowed
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import Vectors
 from langsyne.language.figures import Figure, Shape, figures, is_a_state

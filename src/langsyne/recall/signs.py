@@ -12,9 +12,9 @@ from itertools import chain
 
 import numpy as np
 
+from langsyne.extraction.frames import assertions, borrowed
 from langsyne.facts import attributes, slots
 from langsyne.facts.entities import PERSON
-from langsyne.facts.reading.voices import assertions, borrowed
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import Vectors
 from langsyne.language.english import FRAMING_WORDS, may_be_english

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from langsyne.extraction.mentions import RELATIONS, Relation
 from langsyne.facts import slots
 from langsyne.facts.entities import PERSON, Being
 from langsyne.facts.ledger import Ledger
-from langsyne.facts.mentions import RELATIONS, Relation
 from langsyne.language.words import fold
 from langsyne.recall.query import Query
 

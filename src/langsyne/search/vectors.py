@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Table, bindparam, func, or_, select
 
-from langsyne.journal.following import Encode, mark_of
+from langsyne.journal.following import mark_of
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.visits import SCREEN
@@ -45,11 +45,11 @@ class Vectoriser:
     def version(self) -> str:
         return self._source.fetch().identity
 
-    def rows(self, message: Message, encode: Encode) -> list[tuple[Table, dict[str, Any]]]:
+    def rows(self, message: Message, before: Sequence[Message]) -> list[tuple[Table, dict[str, Any]]]:
         if message.role == SCREEN:
-            passages = _thinned(message.text, encode(self._source.load(), message.text, _SCREEN_READ))
+            passages = _thinned(message.text, self._source.load().encode(message.text, max_tokens=_SCREEN_READ))
         else:
-            passages = encode(self._source.load(), message.text, _TOKENS_BY_ROLE[message.role])
+            passages = self._source.load().encode(message.text, max_tokens=_TOKENS_BY_ROLE[message.role])
         if not passages:
             return []
         pooled = bits.pack(np.stack([passage.pooled for passage in passages]))

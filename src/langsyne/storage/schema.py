@@ -26,7 +26,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.schema import SchemaItem
 
-REVISION = "0001"  # the newest migration, known here so that opening a store need not import Alembic
+REVISION = "0002"  # the newest migration, known here so that opening a store need not import Alembic
 
 metadata = MetaData(
     naming_convention={
@@ -201,6 +201,7 @@ directives = Table(
     Column("conversation", Text),
     Column("anchors", JSON, nullable=False),  # message ids and spans
     Column("recorded_at", BigInteger, nullable=False),
+    Column("claims", JSON(none_as_null=True)),  # how each anchor had been read: labels and spans
 )
 
 pins = Table(
@@ -312,22 +313,29 @@ claims = _per_message(
     Column("quote_start", Integer, nullable=False),
     Column("period_start", BigInteger),
     Column("period_end", BigInteger),
+    Column("until", BigInteger),
+    Column("confidence", Double, nullable=False),
     clustered=True,
 )
 
-remarks = _per_message(
-    "remarks",
+statements = _per_message(
+    "statements",
     Column("span_start", Integer, primary_key=True),
     Column("span_end", Integer, nullable=False),
     Column("text", Text, nullable=False),
+    Column("stance", Text, nullable=False),
+    Column("transition", Text, nullable=False),
     Column("kinds", JSON, nullable=False),  # the likely ones, in per cent
     Column("bare", Boolean, nullable=False),
     Column("due_words", Text),
     Column("due_start", BigInteger),
     Column("due_end", BigInteger),
-    Column("vector", LargeBinary, nullable=False),
+    Column("vector", LargeBinary),  # only of one that might be quoted
     clustered=False,
 )
+
+# Messages whose context has changed since they were read.
+rereads = _per_message("rereads", clustered=True)
 
 digests = Table(
     "digests",

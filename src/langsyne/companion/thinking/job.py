@@ -21,7 +21,7 @@ from langsyne.errors import UnreadableReply
 from langsyne.journal import audit, jottings, memories
 from langsyne.journal.audit import Event
 from langsyne.journal.core import THINK, Journal
-from langsyne.journal.following import Screen, plainly
+from langsyne.journal.following import Screen
 from langsyne.journal.jottings import Sitting
 from langsyne.journal.listing import latest_said
 from langsyne.journal.memories import MemoryRow
@@ -111,7 +111,7 @@ class Thinking:
         barred = moment.view.assistant.never_learn
         room = self._meters.llm.window - _REPLY_TOKENS - count_tokens(Musings.instructions + _setting(moment)) - 200
         return material.fitted(
-            pieces, lambda each: self._screen(each, barred, plainly) if barred else each, min(room, _MOST_TOKENS)
+            pieces, lambda each: self._screen(each, barred, ()) if barred else each, min(room, _MOST_TOKENS)
         )
 
     def _store(self, read: MemoryRow, sitting: Sitting, cue: Cue | None, outcome: Outcome) -> None:

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from langsyne import limits
 from langsyne.errors import InvalidInput
-from langsyne.facts.documents import CALENDAR, ID_PREFIX
+from langsyne.extraction.documents import CALENDAR, ID_PREFIX
 from langsyne.importers import decoding
 from langsyne.importers.identities import digest
 from langsyne.importers.reader import Findings, MessageReader, Opening, message

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import ClassVar
 
 from langsyne.errors import InvalidInput
-from langsyne.facts.documents import ID_PREFIX
+from langsyne.extraction.documents import ID_PREFIX
 from langsyne.importers.fields import as_title
 from langsyne.importers.identities import digest, words_of
 from langsyne.importers.reader import MessageReader, Opening, message

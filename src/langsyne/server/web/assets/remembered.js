@@ -10,7 +10,7 @@ const isFact = (item) => item.id.startsWith("f_");
 const idsOf = (item) => (item.sources ?? []).map((source) => source.message_id ?? source);
 
 /** The fact without its subject, if that is the person. */
-export const sentenceOf = (fact) => capitalised(fact.text.replace(/^user /, ""));
+export const sentenceOf = (fact) => capitalised(fact.text.replace(/^The user('s)? |\.$/g, ""));
 
 /** Tells of a change that forgetting `id` takes back. */
 export function changed(memory, text, id) {

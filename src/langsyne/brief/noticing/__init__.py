@@ -1,1 +1,0 @@
-"""Picking out the sentences that a brief may quote, with no LLM."""

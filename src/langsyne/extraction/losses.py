@@ -1,0 +1,75 @@
+"""Deaths, break-ups and other blows, and which happy things each puts an end to. No I/O, no clock."""
+
+import re
+
+from langsyne.extraction.mentions import RELATIONS
+from langsyne.language.tone import is_crisis, is_painful
+
+GRAVE = "grave"  # a remark's label, beside its kinds
+
+_DEATH = re.compile(
+    r"\b(?:died|passed away|(?:has|have|just) passed\W*$|(?:was|were|been) killed|is dying|is dead|funeral"
+    r"|put (?:\w+ ){0,2}(?:down|to sleep)|euthani[sz]ed|lost (?:my|our) (?:mum|mom|mother|dad|father|wife|husband))\b",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"\b[A-Z][a-z]+")
+_NO_NAME = re.compile(r"\w+day|My|Our|We|The|It|He|She|They|Today|And|But|So|This|That|Phone|Battery|Laptop|Car")
+_BLOWS = [
+    (re.compile(rf"\b(?:{blow})", re.IGNORECASE), re.compile(rf"\b(?:{ends})", re.IGNORECASE))
+    for blow, ends in (
+        (r"miscarr|stillb|lost (?:the|our|my) (?:baby|pregnancy)", r"pregnan|expecting|baby|due date|scan\b"),
+        (
+            r"(?:we|and i)(?:['’]ve| have| just)* (?:broken? up|split up|separated)|(?:broke up with|dumped|left) me\b"
+            r"|i (?:just )?broke up|(?:we['’]re|we are|i['’]m) (?:getting (?:a )?divorce|separating|splitting up)"
+            r"|(?:we|i) (?:got )?divorced|(?:engagement|wedding) is off"
+            r"|(?:wife|husband|partner) (?:has )?(?:died|passed)",
+            r"engage|marri|wedding|anniversary|propos|moved in|wife|husband|[a-z]+friend|partner|fianc",
+        ),
+        (
+            r"i(?: was| got|['’]ve been| have been| just got) (?:fired|sacked|laid off|made redundant|let go)"
+            r"|lost my job",
+            r"job|promot|hired|started at|offer",
+        ),
+        (r"diagnosed with (?:\w+ ){0,3}(?:cancer|leuk|tumou?r|dementia)|(?:is|it['’]s) terminal", r"(?!)"),
+    )
+]
+_OUR_OWN = re.compile(r"\b(?:our|my) (?:\w+ )?(?:anniversary|wedding|honeymoon|scan|due date)", re.IGNORECASE)
+_LONG_AGO = re.compile(r"\[(?:around )?(?:\w+ )?\d{4}\]|\bin \d{4}|years ago|when i was", re.IGNORECASE)
+
+
+def is_grave(text: str) -> bool:
+    return is_crisis(text) or _is_a_death(text) or any(blow.search(text) for blow, _ in _BLOWS)
+
+
+def is_fresh(loss: str) -> bool:
+    return not _LONG_AGO.search(loss)
+
+
+def mourns(loss: str, text: str) -> bool:
+    """Whether the text is about someone whose death the loss tells."""
+    return _is_a_death(loss) and not _people(loss).isdisjoint(_people(text))
+
+
+def ends(loss: str, text: str) -> bool:
+    """Whether the text is no longer a happy thing to be reminded of."""
+    return mourns(loss, text) or any(blow.search(loss) and ended.search(text) for blow, ended in _BLOWS)
+
+
+def calls_off(loss: str, plan: str) -> bool:
+    """A funeral still goes ahead, and so does someone else's wedding."""
+    return not is_painful(plan) and (mourns(loss, plan) or (ends(loss, plan) and bool(_OUR_OWN.search(plan))))
+
+
+def _is_a_death(text: str) -> bool:
+    """A phone can die too."""
+    if not (death := _DEATH.search(text)):
+        return False
+    return death[0].lower() == "funeral" or bool(_people(text) or re.search(r"\b(?:s?he|him|her)\b", text, re.I))
+
+
+def _people(text: str) -> set[str]:
+    undated = re.sub(r"\[[^][]*\]", "", text)
+    kin = {RELATIONS[word].name for word in re.findall(r"[a-z-]+", undated.lower()) if word in RELATIONS}
+    return kin | {
+        name for name in _NAME.findall(undated) if not (_NO_NAME.fullmatch(name) or name.lower() in RELATIONS)
+    }

@@ -1,0 +1,100 @@
+"""The follower that stores the statements of each message, and their claims."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Table
+
+from langsyne.extraction import local
+from langsyne.extraction.labels import KINDS
+from langsyne.extraction.losses import GRAVE
+from langsyne.extraction.statement import EARNEST, FOLLOWER, Claim, Statement
+from langsyne.journal.messages import Message
+from langsyne.language.encoder import PASSAGE_TOKENS
+from langsyne.language.models import DefaultEncoder
+from langsyne.language.words import words
+from langsyne.storage.schema import claims, statements, to_micros
+
+_WORTH_QUOTING = 0.15
+_AN_ANSWER = 30  # characters
+
+
+class StatementWriter:
+    name = FOLLOWER
+    tables = (statements, claims)
+    learns = True
+
+    def __init__(self, encoder: DefaultEncoder) -> None:
+        self._encoder = encoder
+
+    def version(self) -> str:
+        return f"{local.version()}.{self._encoder.fetch().identity}"
+
+    def rows(self, message: Message, before: Sequence[Message]) -> list[tuple[Table, dict[str, Any]]]:
+        read = local.read(message, before)
+        quotable = _quotable(message, read)
+        kept = [each for each in read if each in quotable or each.claims or each.stance not in EARNEST]
+        stated = [claim for statement in read for claim in statement.claims]
+        return [
+            *((statements, self._row(message, each, is_quotable=each in quotable)) for each in kept),
+            *((claims, _claim_row(number, claim)) for number, claim in enumerate(stated)),
+        ]
+
+    def _row(self, message: Message, statement: Statement, *, is_quotable: bool) -> dict[str, Any]:
+        due = statement.due
+        return {
+            "span_start": statement.span[0],
+            "span_end": statement.span[1],
+            "text": statement.text,
+            "stance": statement.stance,
+            "transition": statement.transition,
+            "kinds": {label: round(100 * chance) for label, chance in statement.kinds.items()},
+            "bare": statement.kinds.get("bare", 0) >= 0.3 or _is_a_date(message, statement),
+            "due_words": due and due.words,
+            "due_start": due and to_micros(due.start),
+            "due_end": due and to_micros(due.end),
+            "vector": self._vector(message.text[slice(*statement.span)]) if is_quotable else None,
+        }
+
+    def _vector(self, clause: str) -> bytes:
+        for passage in self._encoder.fetch().encode(clause, max_tokens=PASSAGE_TOKENS):
+            return bytes((passage.pooled * (127 / np.abs(passage.pooled).max())).round().astype(np.int8))
+        return b""
+
+
+def _quotable(message: Message, read: Sequence[Statement]) -> list[Statement]:
+    """Those that a brief or a summary might quote. Failing any, one stands for the message while it is recent."""
+    earnest = [each for each in read if each.stance in EARNEST or GRAVE in each.kinds]
+    worthy = [
+        each
+        for each in earnest
+        if _is_a_date(message, each) or any(each.kinds.get(kind, 0) >= _WORTH_QUOTING for kind in (*KINDS, GRAVE))
+    ]
+    return worthy if worthy or message.role == "assistant" else list(_first_with_content(earnest))
+
+
+def _first_with_content(earnest: Sequence[Statement]) -> Iterator[Statement]:
+    for statement in earnest:
+        if sum(bool(word.terms) for word in words(statement.text)) > 2:
+            yield statement
+            return
+
+
+def _is_a_date(message: Message, statement: Statement) -> bool:
+    """It may answer "When?"."""
+    return statement.due is not None and len(message.text) <= _AN_ANSWER
+
+
+def _claim_row(number: int, claim: Claim) -> dict[str, Any]:
+    row: dict[str, Any] = asdict(claim) | {"number": number, "until": _micros(claim.until)}
+    del row["by_llm"]
+    row["value_start"], row["value_end"] = row.pop("span")
+    row["period_start"], row["period_end"] = map(_micros, row.pop("period") or (None, None))
+    return row
+
+
+def _micros(moment: datetime | None) -> int | None:
+    return to_micros(moment) if moment else None

@@ -1,1 +1,0 @@
-"""Turning one message into claims."""
