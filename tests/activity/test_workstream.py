@@ -68,12 +68,13 @@ def test_mondays_standup_covers_friday_with_sources(friday):
 
 @embedded
 def test_a_standup_reaches_back_over_days_off_and_drops_what_was_settled(friday):
-    chat = "Dana: No longer blocked on staging credentials.\nDana: I reviewed the refund migration.\nTom: @Leo can you "
+    chat = "Dana: No longer blocked on staging credentials.\nDana: I finished the review of the refund migration."
+    chat += "\nTom: @Leo can you "
     friday.activity.record(chat + "order the cake?", app="Slack", title="#payments", at="2026-05-29T16:00")
     failing = "$ make\nfatal: unable to access the mirror"
     friday.activity.record(failing, app="Terminal", title="billing", at="2026-05-29T16:30")
     done, to_do, blockers = sections(friday.activity.standup("2026-06-04T09:00")).values()
-    assert "I reviewed the refund migration" in done
+    assert "I finished the review of the refund migration" in done
     assert not any(each in to_do for each in ("refund", "cake"))
     assert "staging" not in blockers
     assert "unable to access the mirror" in blockers

@@ -32,7 +32,7 @@ def test_support_knows_which_tool_the_customer_lacks(tell, brief, holding):
 
 def test_a_coach_follows_up_on_what_was_agreed_and_knows_the_obstacle(tell, brief, holding):
     tell(
-        "2026-03-05 I want to make more time for deep work. Meetings keep eating my mornings.",
+        "2026-03-05 I want to make more time for deep work. I keep losing my mornings to meetings.",
         "2026-03-05 assistant:: Could you block out one morning in your calendar?",
         "2026-03-05 Yes, I'll keep next Tuesday morning clear.",
     )

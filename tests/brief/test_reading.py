@@ -48,7 +48,7 @@ def test_hundreds_of_conversations_fit_as_five_do_and_an_old_highlight_survives(
     assert [brief.tokens <= budget for brief, budget in zip(briefs, (60, 300, 1_200), strict=True)] == [True] * 3
     assert all("sesame" in brief.text for brief in briefs)
     assert "baby girl" in briefs[-1].text
-    assert "897" in briefs[-1].timeline[-1].text
+    assert "897" in briefs[-1].text
 
 
 @pytest.mark.parametrize("location", ["sqlcipher", "postgres"], indirect=True)

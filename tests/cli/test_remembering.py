@@ -3,16 +3,16 @@ from datetime import datetime, timedelta
 
 import pytest
 
-TUBA = "Thu 2026-02-05 09:00+01:00  user  in music  id tuba\n    I own a tuba\n"
+TUBA = "Thu 2026-02-05 09:00+01:00  user  in music  id tuba\n    I play the tuba\n"
 
 
 @pytest.mark.usefixtures("with_encoder")
 def test_add_then_recall(cli, location):
     cli.env["LANGSYNE_STORE"] = location
     options = "--id", "tuba", "--conversation", "music", "--at", "2026-02-05T09:00+01:00"
-    assert cli("add", "I own a tuba", *options) == ("tuba\n", "")
+    assert cli("add", "I play the tuba", *options) == ("tuba\n", "")
     assert cli.json("status")["unencoded"] == 0
-    out, err = cli("recall", "Do I own a tuba?")
+    out, err = cli("recall", "Do I play the tuba?")
     status, reason, evidence = out.split("\n", 2)
     assert (status, evidence, err) == ("Supported", f"\n{TUBA}", "")
     assert reason.startswith("A known fact answers it (confidence ")

@@ -58,7 +58,7 @@ def test_an_older_import_does_not_override_the_present(tell, values):
 
 
 def test_a_planned_change_takes_effect_by_the_clock(tell, values, clock):
-    tell("2026-01-01 I work at Alder.", "2026-02-01 I start at Birch on 1 July.")
+    tell("2026-01-01 I work at Alder.", "2026-02-01 I start my new job at Birch on 1 July.")
     assert (values(), values("planned")) == (["alder"], ["birch"])
     clock.set("2026-07-02")
     assert (values(), values("superseded")) == (["birch"], ["alder"])

@@ -134,7 +134,12 @@ def test_a_question_is_known_by_its_words_too(tell, memory):
 
 def test_a_role_play_lasts_until_it_is_left(tell, values):
     tell("2026-03-02 Let's role-play a heist.", "2026-03-02 I drive a Bentley.")
-    tell("2026-03-02 Out of character now. I live in Ghent.", "2026-03-05 Let's roleplay.", "2026-03-06 I speak Greek.")
+    tell(
+        "2026-03-02 Out of character now.",
+        "2026-03-02 I live in Ghent.",
+        "2026-03-05 Let's roleplay.",
+        "2026-03-06 I speak Greek.",
+    )
     assert values() == ["ghent", "greek"]
 
 

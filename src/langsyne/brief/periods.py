@@ -26,7 +26,7 @@ _WEIGHTS = {"decision": 2.2, "outcome": 1.6, "news": 1.5, "cancelled": 1.3, "hel
 _HIGHLIGHTS = 6
 _CONVERSATIONS = 12  # the latest of a period are linked to, and of a day are shown alone
 _SURE = 0.4
-_CLEAR = 0.45
+_CLEAR, _WITH_ITS_QUESTION = 0.45, 0.3
 
 Key = tuple[Grain, int]
 Days = dict[int, list[list[Remark]]]
@@ -120,7 +120,7 @@ def _highlight(remark: Remark, lens: Lens, *, sustained: bool) -> Highlight | No
         return _as_highlight(remark, 10 if remark.chance(RETOLD) else 1.8 * major, lasts=True)
     kind = remark.likeliest(*_WEIGHTS)
     sureness = remark.chance(kind) if kind == "request" else remark.chance(*(set(_WEIGHTS) - {"request"}))
-    if sureness < _SURE or sureness * remark.clarity < _CLEAR:
+    if sureness * remark.clarity < (_WITH_ITS_QUESTION if remark.context else _CLEAR):
         return None
     if (kind == "request" and remark.likeliest(*KINDS) != kind) or _needs_more(remark):
         return None

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import BertWordPieceTokenizer
 
 from langsyne.extraction.labels import ROLES
 from langsyne.language.encoder import cuts
@@ -41,6 +40,8 @@ class Tokens(NamedTuple):
 
 class Tokeniser:
     def __init__(self, vocabulary: Sequence[str]) -> None:
+        from tokenizers import BertWordPieceTokenizer  # a server answers before any model loads
+
         numbers = {token: number for number, token in enumerate(vocabulary)}
         self._tokenizer = BertWordPieceTokenizer(numbers)
         self._opening, self._closing = numbers["[CLS]"], numbers["[SEP]"]

@@ -38,7 +38,7 @@ LABELS = (*KINDS, "bare", "major", *UNMEANT)
 
 # The confidence that a claim needs. Below it, the words stay a quote.
 SURE_TO_ADD = 0.6
-SURE_TO_CHANGE = 0.7  # to replace, end or deny a fact
+SURE_TO_CHANGE = 0.65  # to replace, end or deny a fact
 SURE_TO_RENAME = 0.92  # names seldom change, and the names of others are often told
 SURE_TO_DENY_A_RISK = 0.8  # to end or deny an allergy or a medicine
 

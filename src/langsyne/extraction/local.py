@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from itertools import islice
 
 from langsyne.extraction import claims, frames, losses, model
@@ -22,6 +23,7 @@ RULES = 3  # raise this when the same weights would yield other statements, and 
 _MOST_CLAUSES = 200
 _LIKELY = 0.1
 _SURE = 0.5
+_A_MONTH = timedelta(days=31)
 _PASTED = 1_500  # characters; the middle of so long a message is rarely the person's own talk
 _ASSISTANTS_EDGE = 400  # characters; between a reply's opening and its close lie advice, lists and drafts
 _ASSISTANTS_OWN = ("name", "likes", "favourite", *OF_ASSISTANTS)
@@ -58,7 +60,9 @@ def claims_of(message: Message, before: Sequence[Message] = ()) -> list[Claim]:
 
 
 def _turn(message: Message) -> Turn:
-    return Turn(message.text, message.role, message.name or "")
+    """Without the lines that a mail quotes, after which the model would take the rest for quoted too."""
+    lines = (" " * len(line) if line.startswith(">") else line for line in message.text.split("\n"))
+    return Turn("\n".join(lines), message.role, message.name or "")
 
 
 def _statements(message: Message, reading: Reading) -> Iterator[Statement]:
@@ -109,6 +113,8 @@ def _statement(sentence: Sentence, span: Span, stance: str, kinds: dict[str, flo
     if not _is_framed(sentence.text, span) and losses.is_grave(said := sentence.spelling(span)):
         # The model may take these for a figure of speech, and it must not have the last word on them.
         kinds = (kinds if stance in EARNEST else {}) | {losses.GRAVE: 1.0} | ({"worry": 1.0} if is_crisis(said) else {})
+    if birthday := next((each for each in held if _is_a_coming_birthday(each, sentence)), None):
+        kinds["event"] = max(kinds.get("event", 0), birthday.confidence)
     text, due = quoted(sentence.spelling(span), sentence.said_at, kinds)
     if due:  # its tense may be past, as in "I booked the vet for 6 May"
         held = [replace(each, period=due[:2]) if _seems_over(each, sentence) else each for each in held]
@@ -121,6 +127,11 @@ def _statement(sentence: Sentence, span: Span, stance: str, kinds: dict[str, flo
         key = next((sentence.spelling(each.span) for each in keys if overlap(each.span, span)), None)
         held = [*(each for each in held if each.attribute != "when"), replace(news, key=key, period=due and due[:2])]
     return Statement(span, text, stance, transition, kinds, due, tuple(held))
+
+
+def _is_a_coming_birthday(claim: Claim, sentence: Sentence) -> bool:
+    period = claim.period if claim.attribute == "birthday" else None
+    return period is not None and timedelta() < period[1] - sentence.said_at < _A_MONTH
 
 
 def _seems_over(claim: Claim, sentence: Sentence) -> bool:

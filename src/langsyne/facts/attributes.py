@@ -39,10 +39,7 @@ ATTRIBUTES = {
     "age": Attribute(ONE, "situation", "be aged {value}", "age how+old"),
     "birthday": Attribute(FIXED, "situation", "birthday: be {thing}", "birthday when+born year+born date+birth"),
     "birthplace": Attribute(
-        FIXED,
-        "situation",
-        "birthplace: be {thing}",
-        "birthplace where+born city+born town+born country+born place+birth",
+        FIXED, "situation", "was born in {thing}", "birthplace where+born city+born town+born country+born place+birth"
     ),
     "origin": _free("situation", "come from {thing}", "hometown nationality grow+up where+originally"),
     "home": Attribute(

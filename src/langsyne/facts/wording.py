@@ -89,6 +89,8 @@ def _own_words(lead: list[str], value: str) -> str | None:
 def _conjugated(verb: str, tense: Tense, negated: bool, *, is_plural: bool) -> str:
     if is_plural and tense == "present":
         return "do not " * negated + verb
+    if verb == "was":  # of what is so in every tense
+        return verb + " not" * negated
     if tense == "future":
         return f"will {'not ' * negated}{verb}"
     if negated and verb != "be":
