@@ -97,7 +97,7 @@ def rescheduled(old: Due | None, text: str, named: Due | None, said_at: datetime
     if not named and (ordinal := _ORDINAL.search(text)):
         near = (old.start + _DAY * away for away in sorted(range(-31, 32), key=lambda away: abs(away - 5)))
         day = next((each for each in near if each.day == int(ordinal[1]) and each.date() >= said_at.date()), None)
-        return day and _shifted(old, day - old.start)
+        return _shifted(old, day - old.start) if day else None
     if not named:
         hour = _TO_AN_HOUR.search(text.lower())
         return hour and _retimed(old, f"in the {hour[1]}" if hour[1] else f"at {hour[2]}")
