@@ -138,3 +138,8 @@ def test_an_aside_is_no_correction(tell, values):
 def test_a_stated_end_closes_the_window(tell, values, end):
     tell(f"2026-03-02 I'm on amoxicillin {end}.")
     assert (values(as_of="2026-03-10"), values(as_of="2026-03-20")) == (["amoxicillin"], [])
+
+
+def test_a_long_denial_is_a_fact(tell, memory):
+    tell("2026-03-02 I have never written any database migrations or handled schema changes in this project.")
+    assert {fact.negated for fact in memory.facts()} == {True}

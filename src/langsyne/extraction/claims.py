@@ -1,11 +1,12 @@
 """Joining the spans that the model found into claims: whose each value is, of what, and when."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from langsyne.extraction.dating import states_an_end
-from langsyne.extraction.labels import KEYED, QUALIFIERS, RISKS, SURE_TO_ADD, SURE_TO_DENY_A_RISK
+from langsyne.extraction.labels import KEYED, QUALIFIERS, RISKS, SURE_TO_ADD, SURE_TO_CHANGE, SURE_TO_DENY_A_RISK
 from langsyne.extraction.model import Tagged
 from langsyne.extraction.statement import ANSWER, MENTION, Claim
 from langsyne.language.sentences import Span, overlap
@@ -22,6 +23,12 @@ _OWN_DATES = ("when", "birthday", ANSWER)  # the value is the time
 _DATED_ANYWAY = (*_OWN_DATES, "plan", "goal", "commitment", "decision", "difficulty", "event", "promise")
 _NOT_HABITS = (*KEYED, "employer", "occupation", "home", "school")
 _YES_OR_NO = dict.fromkeys(("yes", "yeah", "yep", "yup"), "holds") | dict.fromkeys(("no", "nope", "nah"), "not")
+_NEVER = re.compile(
+    r"\bi(?:['’]ve| have| had|ve) never (?:(?:actually|really|ever|once) )?"
+    r"(?!been (?:so|this|more)\b|(?:seen|heard|felt|thought) (?:of|about|so|such|anything))([^,.;!?\n]{3,100})",
+    re.IGNORECASE,
+)
+_LONG_DENIAL = 3  # words that carry meaning
 _SHORT_REPLY = 4  # words
 _BESIDE = ("", ",", "called", "named", ", called", ", named")
 
@@ -54,6 +61,8 @@ def claims_in(sentence: Sentence, earlier: Sequence[Tagged]) -> list[Claim]:
         elif value.confidence >= _PLAUSIBLE and (claim := _claim(sentence, value, earlier)):
             _add(found, claim)
     found = [claim for claim in found if claim.confidence >= _bar(claim)]
+    if not any(claim.mode in ("never", "wrong") for claim in found):
+        found = _with_denial(sentence, found)
     return sorted([*found, *_mentions(sentence, found)], key=lambda claim: claim.span)
 
 
@@ -64,6 +73,15 @@ def yes_or_no(sentence: Sentence) -> Iterator[Claim]:
     is_an_answer = len(said.split()) <= _SHORT_REPLY or said[len(first)] in ",.!"
     if (mode := _YES_OR_NO.get(first.lower())) and is_an_answer:
         yield replace(sentence.claim(ANSWER, (sentence.span[0], sentence.span[0] + len(first)), mode), value="")
+
+
+def _with_denial(sentence: Sentence, found: list[Claim]) -> list[Claim]:
+    """The model misses long denials, such as of having used some tool, and a conflict would then go unnoticed."""
+    denial = _NEVER.search(sentence.text, *sentence.span)
+    if denial is None or sum(bool(word.terms) for word in words(denial[1])) < _LONG_DENIAL:
+        return found
+    claim = sentence.claim("event", denial.span(1), "never", SURE_TO_CHANGE)
+    return [*(each for each in found if not overlap(each.span, claim.span)), claim]
 
 
 def _bar(value: Claim) -> float:
