@@ -171,3 +171,8 @@ def test_facts_are_read_whichever_encoder_does_the_searching(open_store, locatio
 def test_how_allergic_someone_is_is_no_allergy(tell, values):
     tell("2026-01-12 No peanuts, I'm allergic. Like, carry-an-EpiPen allergic.", "2026-01-13 I'm deathly allergic.")
     assert values() == ["peanuts"]
+
+
+def test_a_row_pasted_from_a_spreadsheet_holds_up_no_learning(tell, values):
+    tell("2026-03-02 red\tgreen\tblue\tcyan\tblack", "2026-03-03 I live in Ghent.")
+    assert "ghent" in values()

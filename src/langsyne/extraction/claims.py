@@ -70,7 +70,7 @@ def yes_or_no(sentence: Sentence) -> Iterator[Claim]:
     """It has no value, and means something only after a question that had one."""
     said = sentence.spelling(sentence.span)
     first = said.partition(" ")[0].rstrip(",.!")
-    is_an_answer = len(said.split()) <= _SHORT_REPLY or said[len(first)] in ",.!"
+    is_an_answer = len(said.split()) <= _SHORT_REPLY or said.startswith((",", ".", "!"), len(first))
     if (mode := _YES_OR_NO.get(first.lower())) and is_an_answer:
         yield replace(sentence.claim(ANSWER, (sentence.span[0], sentence.span[0] + len(first)), mode), value="")
 
