@@ -9,7 +9,7 @@ import pytest
 
 from langsyne import EncoderUnavailable
 from langsyne.language.encoder import PASSAGE_TOKENS
-from langsyne.language.models import EncoderSource
+from langsyne.language.models import DEFAULT_ENCODER, DEFAULT_REVISION, EncoderSource
 
 FETCH = """
     from langsyne.language.models import EncoderSource
@@ -25,11 +25,11 @@ FETCH = """
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(self.path)
-        body = self.server.files.get(self.path.removeprefix("/acme/tiny/resolve/").partition("/")[2])
+        body = self.server.files.get(self.path.partition("/resolve/")[2].partition("/")[2])
         self.send_response(self.server.refusal or (404 if body is None else 200))
         if body is None and not self.server.refusal:
             self.send_header("X-Error-Code", "EntryNotFound")
-        self.send_header("X-Repo-Commit", "a" * 40)
+        self.send_header("X-Repo-Commit", DEFAULT_REVISION if DEFAULT_REVISION in self.path else "a" * 40)
         self.send_header("ETag", hashlib.sha256(body or b"").hexdigest())
         self.send_header("Content-Length", str(len(body or b"")))
         self.end_headers()
@@ -68,6 +68,16 @@ def test_a_model_is_fetched_once_and_only_when_asked_for(hub, python, tiny_encod
     hub.requests.clear()
     assert python.run(FETCH, "fetch") == "48"
     assert hub.requests == []
+
+
+def test_the_default_encoder_is_one_commit_wherever_its_branch_moves(hub, python, tiny_encoder, tmp_path):
+    hub.files = {path.name: path.read_bytes() for path in tiny_encoder().iterdir()}
+    assert python.run(FETCH.replace("acme/tiny", DEFAULT_ENCODER), "fetch") == "32"
+    assert all(path.startswith(f"/{DEFAULT_ENCODER}/resolve/{DEFAULT_REVISION}/") for path in hub.requests)
+    [repository] = tmp_path.glob("hub/hub/models--*")
+    (repository / "refs").mkdir(exist_ok=True)
+    (repository / "refs" / "main").write_text("b" * 40)
+    assert EncoderSource(DEFAULT_ENCODER).load().dimensions == 32
 
 
 def test_a_download_that_was_cut_short_says_so_and_is_fetched_again(hub, python, tiny_encoder, tmp_path):

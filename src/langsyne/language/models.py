@@ -11,6 +11,7 @@ from langsyne.errors import REPAIR, EncoderUnavailable
 from langsyne.language.encoder import Encoder
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # the rankings were fitted to these weights
 DEFAULT_IDENTITY = "80f4ac48976a8863"  # by which a copy in a folder is known
 
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -129,13 +130,23 @@ def _hub_cache() -> Path:
     return Path(os.environ.get("HF_HUB_CACHE") or home / "hub").expanduser()
 
 
-def _cached_snapshot(name: str) -> Path | None:
-    """Read the hub's documented cache layout: importing its client would add a third to start-up."""
-    repository = _hub_cache() / f"models--{name.replace('/', '--')}"
+def _repository(name: str) -> Path:
+    """By the hub's documented cache layout: importing its client would add a third to start-up."""
+    return _hub_cache() / f"models--{name.replace('/', '--')}"
+
+
+def _revision(name: str) -> str | None:
+    """The commit to use: a fixed one for the default encoder, and for another the one that is already cached."""
+    if name == DEFAULT_ENCODER:
+        return DEFAULT_REVISION
     try:
-        return repository / "snapshots" / (repository / "refs" / "main").read_text().strip()
+        return (_repository(name) / "refs" / "main").read_text().strip()
     except OSError:
         return None
+
+
+def _cached_snapshot(name: str) -> Path | None:
+    return _repository(name) / "snapshots" / revision if (revision := _revision(name)) else None
 
 
 def _download(name: str, anew: bool) -> None:
@@ -143,10 +154,10 @@ def _download(name: str, anew: bool) -> None:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    hf_hub_download(name, _TOKENIZER_FILE, cache_dir=_hub_cache(), force_download=anew)
+    hf_hub_download(name, _TOKENIZER_FILE, revision=_revision(name), cache_dir=_hub_cache(), force_download=anew)
     for file in _MODEL_FILES:
         try:
-            hf_hub_download(name, file, cache_dir=_hub_cache(), force_download=anew)
+            hf_hub_download(name, file, revision=_revision(name), cache_dir=_hub_cache(), force_download=anew)
         except RemoteEntryNotFoundError:
             continue
         return
