@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -67,7 +68,8 @@ def test_a_wheel_and_a_git_url_each_install_and_run(pytestconfig, tmp_path):
     run(*pip, "install", "--no-compile", f"git+{repository.as_uri()}", cwd=tmp_path)
     assert remember_and_recall(scripts, tmp_path / "from-git") == ("Supported", None, ["tuba"])
 
-    run(*pip, "install", "--no-compile", "langsyne[mcp]", cwd=tmp_path)  # as the command advises without it
+    advice = run(scripts / "python", "-c", "from langsyne.extras import *; print(install_command('mcp'))", cwd=tmp_path)
+    run(*pip, *shlex.split(advice)[1:], "--no-compile", cwd=tmp_path)
     assert "recall" in run(scripts / "python", "-c", LIST_TOOLS, scripts / "langsyne", cwd=tmp_path).split()
 
 

@@ -10,6 +10,7 @@ import traceback
 import pytest
 
 from langsyne.errors import LLMUnavailable
+from langsyne.extras import install_command
 from langsyne.language.llm import LLM, Reply, complete
 from langsyne.language.sentences import count_tokens
 
@@ -192,4 +193,4 @@ def test_without_the_extra(llm_server, python):
             print(error)
     """
     said = python.run(script, llm_server.url, preamble="import sys; sys.modules['pydantic_ai'] = None")
-    assert 'pip install "langsyne[llm]"' in said
+    assert install_command("llm") in said

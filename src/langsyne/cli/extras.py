@@ -3,10 +3,11 @@
 from importlib import import_module
 
 from langsyne.cli.exits import Failure
+from langsyne.extras import install_command
 
 
 def require(module: str, what: str, extra: str) -> None:
     try:
         import_module(module)
     except ImportError:
-        raise Failure(f'{what} needs an extra: pip install "langsyne[{extra}]"') from None
+        raise Failure(f"{what} needs an extra: {install_command(extra)}") from None

@@ -15,6 +15,7 @@ from sqlalchemy.exc import ArgumentError, InvalidatePoolError
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from langsyne.errors import InvalidInput, StoreError
+from langsyne.extras import install_command
 from langsyne.storage.database import Database
 
 _MIGRATION_LOCK = int.from_bytes(b"langsyne")
@@ -65,7 +66,7 @@ class PostgresDatabase(Database):
                 hide_parameters=True,
             )
         except ImportError as error:
-            raise StoreError('PostgreSQL needs an extra: pip install "langsyne[postgres]"') from error
+            raise StoreError(f"PostgreSQL needs an extra: {install_command('postgres')}") from error
         event.listen(engine, "connect", self._set_up)
         event.listen(engine, "checkout", self._check)
         shown = parsed.difference_update_query(["password", "sslpassword"])

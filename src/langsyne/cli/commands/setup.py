@@ -15,6 +15,7 @@ import typer
 from langsyne.cli import output
 from langsyne.cli.clients import ReadOnly, Url, check_options
 from langsyne.cli.invocation import Invocation
+from langsyne.extras import install_command
 from langsyne.mcp.configuration import Client, Launch, files
 from langsyne.remote import KEY_VARIABLE
 from langsyne.storage.locations import resolved
@@ -44,7 +45,7 @@ def setup(
     chosen = {each: files(each, launch) for each in ([client] if client else Client)}
     invocation.report(chosen, _lines(chosen, launch))
     if find_spec("mcp") is None:
-        output.notice('First install the extra that the MCP server needs: pip install "langsyne[mcp]"')
+        output.notice(f"First install the extra that the MCP server needs: {install_command('mcp')}")
     if url:
         output.notice(f"The client must have {KEY_VARIABLE} in its environment.")
     elif shown != source:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from langsyne.errors import LLMUnavailable
+from langsyne.extras import install_command
 from langsyne.language.llm.replies import Reply, ToolCall, Tooling, spoken
 from langsyne.language.llm.setting import LLM
 from langsyne.language.llm.written_calls import separated
@@ -79,7 +80,7 @@ def _load(llm: LLM) -> None:
         with _IMPORTING:
             import_module("langsyne.language.llm.request")
     except ImportError as error:
-        raise LLMUnavailable(f'the LLM {llm.model} needs an extra: pip install "langsyne[llm]"') from error
+        raise LLMUnavailable(f"the LLM {llm.model} needs an extra: {install_command('llm')}") from error
 
 
 def _safely(llm: LLM, result: Callable[[], _T]) -> _T:

@@ -14,6 +14,7 @@ from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from langsyne.errors import LLMUnavailable
+from langsyne.extras import install_command
 from langsyne.language.llm.compatible import CompatibleModel
 from langsyne.language.llm.setting import HOSTED_URLS, LLM, LOCAL_URLS
 from langsyne.urls import is_on_this_machine
@@ -30,8 +31,9 @@ async def open_model(llm: LLM, clients: AsyncExitStack) -> Model:
     except LLMUnavailable:
         raise
     except ImportError:
-        extra = "langsyne[llm]" if llm.provider in HOSTED_URLS else f"pydantic-ai-slim[{llm.provider}]"
-        raise LLMUnavailable(f'the LLM {llm.model} needs its provider\'s SDK: pip install "{extra}"') from None
+        other = f'pip install "pydantic-ai-slim[{llm.provider}]"'
+        command = install_command("llm") if llm.provider in HOSTED_URLS else other
+        raise LLMUnavailable(f"the LLM {llm.model} needs its provider's SDK: {command}") from None
     except Exception as error:  # noqa: BLE001 - each provider has its own, and only pydantic-ai's are safe to quote
         cause = str(error).partition(". ")[0] if isinstance(error, UserError) else type(error).__name__
         raise LLMUnavailable(f"the LLM {llm.model} cannot be set up: {cause}") from None
