@@ -27,6 +27,7 @@ from langsyne.journal.listing import Wanted
 from langsyne.journal.memories import Scope
 from langsyne.journal.messages import Message
 from langsyne.journal.pins import Pin
+from langsyne.journal.retention import Expiry, expiring
 from langsyne.journal.settings import UNCHANGED, QuietHours, Settings, Shown, Unchanged
 from langsyne.recall.request import Request
 from langsyne.recall.results import Explanation, Recall
@@ -102,7 +103,7 @@ class Memory:
         """Change the settings given, and return them all.
 
         Args:
-            timezone: Fills in times that come without an offset. UTC until it is set.
+            timezone: Fills in times that come without an offset. Until it is set, the system's zone does.
             aliases: The names under which the person speaks.
             retention: How long conversations are kept, as a timedelta or in days. None keeps them for good.
             redact_contacts: Whether emails and phone numbers in new messages are replaced, as secrets are.
@@ -120,6 +121,16 @@ class Memory:
         changes = settings.checked({**given, "attributes": attributes, "vivid": vivid, **reaching, **activity})
         return writing.configure(self._journal, self._scope, changes)
 
+    def expiring(
+        self,
+        *,
+        retention: timedelta | float | Unchanged | None = UNCHANGED,
+        activity_retention: timedelta | float | Unchanged | None = UNCHANGED,
+    ) -> Expiry:
+        """Count what is past its retention, or would be past those given. It changes and deletes nothing."""
+        changes = settings.checked({"retention": retention, "activity_retention": activity_retention})
+        return expiring(self._journal, self._scope, changes)
+
     def add(
         self,
         messages: shapes.Messages,
@@ -134,6 +145,7 @@ class Memory:
 
         A message is text, or a dict as OpenAI's and Anthropic's clients send it, optionally with an `id`,
         `at` and `metadata`. A known id changes nothing, unless `replace` revises it; a forgotten one never does.
+        Without `replace`, a batch that gives one id to two different messages is refused.
         """
         drafts = shapes.drafts(messages, conversation=conversation, at=at, app=app, metadata=metadata)
         ids = writing.add(self._journal, self._scope, drafts, replace=replace).ids
@@ -147,7 +159,7 @@ class Memory:
 
     def end(self, conversation: str) -> None:
         """Say that a conversation is over, so that an LLM reads it now. Messages can still be added to it."""
-        ending = Directive("end", self._journal.clock(), conversation=checks.name("conversation", conversation))
+        ending = Directive("end", self._journal.clock(), conversation=checks.label("conversation", conversation))
         writing.direct(self._journal, self._scope, [ending])
         self._parts.worker.wake()
 
@@ -209,7 +221,7 @@ class Memory:
         speaker: str | None = None,
         where: Mapping[str, Any] | None = None,
         keywords_only: bool = False,
-        withhold: bool = False,
+        withhold: bool = True,
         activity: Shown = "all",
         highlight: bool = False,
     ) -> Recall:
@@ -227,7 +239,7 @@ class Memory:
             speaker: Only this speaker's: "user", "assistant", "tool", "system", "note", "screen" or a name.
             where: Only messages whose metadata has these values.
             keywords_only: Neither load nor run the encoder, for when there is no time to.
-            withhold: Leave out the topics that the assistant must never learn, for results that go to its model.
+            withhold: False also shows the topics that the assistant must never learn, for the memory's owner.
             activity: "none" leaves out what was seen on the screen. So does "shared", unless `share_activity` is set.
             highlight: Fill in each item's `highlights`.
         """
@@ -284,7 +296,7 @@ class Memory:
         """A conversation of any length, as a source of prompts that stay within a budget."""
         from langsyne.dialogue.facade import Dialogue
 
-        parts, name = self._parts, checks.name("conversation", conversation)
+        parts, name = self._parts, checks.label("conversation", conversation)
         meter = parts.meter(self._scope.account)
         return Dialogue(parts.prompter, meter, self.companion, parts.worker.wake, self._scope, name)
 
@@ -303,7 +315,7 @@ class Memory:
         """
         from langsyne.dialogue.resent.relay import Relay
 
-        names = checks.optional_name("conversation", conversation), checks.optional_name("app", app)
+        names = checks.optional_label("conversation", conversation), checks.optional_label("app", app)
         return Relay(self._parts.prompter, self._parts.worker.wake, self._scope, history, *names, receipt)
 
     def pin(self, text: str, *, key: str | None = None) -> str:

@@ -20,6 +20,7 @@ from langsyne.facts.feature import Facts
 from langsyne.facts.operations import FactOperations
 from langsyne.facts.topics import Screen
 from langsyne.journal import forgetting, retention
+from langsyne.journal.bookkeeping import Bookkeeping
 from langsyne.journal.core import CONSOLIDATE, LEARN, Feature, Journal
 from langsyne.journal.following import Follower, Learning
 from langsyne.journal.live_chat import LiveChat
@@ -61,14 +62,14 @@ class Parts:
         brief_editing = BriefEditing(journal, consolidator, views)
         summaries = Summaries(journal, facts.ledgers)
         self.features: list[Feature] = [search, Extraction(journal), facts, upkeep, summaries]
-        self.features += [Fingerprints(), ErrorsSeen()]
+        self.features += [Fingerprints(), ErrorsSeen(), Bookkeeping()]
         self.companion = CompanionOperations(journal, views, recaller, self.facts, brief_editing)
         self.editing = Editing(journal, self.facts, brief_editing, self.companion)
         companion_upkeep = CompanionUpkeep(journal, self.companion.mind)
         upkeep.afterwards.append(companion_upkeep.after_digest)
         self.prompter = Prompter(journal, self.briefs, recaller, summaries, self.companion.mind)
 
-        kinds, preparations = [forgetting.purge_job(journal), retention.job(journal)], []
+        kinds, preparations = [forgetting.purge_job(journal), retention.job(journal)], [retention.waker(journal)]
         screen = Screen(default)
         if encoder and default:
             followers: list[Follower] = [Vectoriser(encoder), StatementWriter(default)]

@@ -45,9 +45,9 @@ def test_screened_reads_leave_those_topics_out(store, assistant):
     memory = store.memory("kit", assistant)
     memory.add(["I have asthma.", "I love dinosaurs."], conversation="one")
     assert store.settle()
-    assert memory.recall("asthma").status == "Supported"
+    assert memory.recall("asthma", withhold=False).status == "Supported"
     for question, status in (("asthma", "NoKnownSupport"), ("What do I love?", "Supported")):
-        found = memory.recall(question, withhold=True)
+        found = memory.recall(question)
         assert (found.status, "asthma" in repr(found.evidence + found.nearest)) == (status, False)
     assert [each.text for each in memory.messages(withhold=True)] == ["[withheld]", "I love dinosaurs."]
 
@@ -60,7 +60,7 @@ def test_what_is_withheld_neither_hides_an_answer_nor_comes_along_as_a_facts_sou
     tutor.add([f"{missed} because I was sick.", f"{missed}, the one about fractions, so I need to catch up."])
     assert store.settle()
     for question, answer in (("Where do I work?", "Birch"), ("When did I miss maths class?", "fractions")):
-        found = tutor.recall(question, withhold=True)
+        found = tutor.recall(question)
         assert answer in found.evidence[0].text
         assert [word for word in ("diabetes", "sick") if word in repr(found)] == []
 

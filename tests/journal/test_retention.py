@@ -65,9 +65,9 @@ def test_an_expired_message_can_be_imported_again_once_retention_is_off(store, m
 
 
 def test_the_background_thread_expires_messages(open_store, location, memory, clock, eventually):
-    memory.configure(retention=30)
+    memory.configure(retention=10)
     memory.add("old")
-    clock.advance(days=31)
+    clock.advance(days=11)
     memory.add("recent")
     open_store(location, worker=True)
     eventually(lambda: texts(memory) == ["recent"])

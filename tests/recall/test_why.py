@@ -52,7 +52,7 @@ def test_it_follows_recall_into_a_lent_memory_and_withholds_as_recall_does(store
     [asthma] = tutor.add("I have asthma.")
     store.settle()
     assert tutor.why("Where do I work?", "m1").stage == "delivered"
-    assert tutor.why("asthma", asthma).stage == "delivered"
-    for withheld in tutor.why("What am I allergic to?", allergy), tutor.why("asthma", asthma, withhold=True):
+    assert tutor.why("asthma", asthma, withhold=False).stage == "delivered"
+    for withheld in tutor.why("What am I allergic to?", allergy), tutor.why("asthma", asthma):
         assert (withheld.stage, withheld.facts) == ("excluded", [])
     assert store.memory(memory.person, "coach").why("Where do I work?", "m1").stage == "never captured"

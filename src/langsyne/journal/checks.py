@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import Any
@@ -26,7 +27,7 @@ def storable(text: str) -> str:
 
 
 def name(what: str, value: object, limit: int = limits.NAME_CHARACTERS) -> str:
-    """A name or an id. It comes back unchanged, so it is refused rather than repaired."""
+    """An id, or other short text that comes back unchanged, and so is refused rather than repaired."""
     if not isinstance(value, str):
         raise InvalidInput(f"{what} must be text, not {type(value).__name__}")
     limits.enforce(what, len(value), limit)
@@ -41,12 +42,26 @@ def optional_name(what: str, value: object) -> str | None:
     return None if value is None else name(what, value)
 
 
+def composed(text: str) -> str:
+    """In NFC, so that "é" is the same whether it came as one character or as a letter and an accent."""
+    return unicodedata.normalize("NFC", text)
+
+
+def label(what: str, value: object, limit: int = limits.NAME_CHARACTERS) -> str:
+    """The name of a person, an assistant, a speaker, a conversation or an app, in its one stored spelling."""
+    return composed(name(what, value, limit))
+
+
+def optional_label(what: str, value: object) -> str | None:
+    return None if value is None else label(what, value)
+
+
 def names(what: str, each: str, value: object, limit: int) -> list[str]:
     """One name, or several, without repeats."""
     given = [value] if isinstance(value, str) else value or ()
     if not isinstance(given, Iterable):
         raise InvalidInput(f"{what} must be a list of names")
-    found = [name(each, item) for item in given]
+    found = [label(each, item) for item in given]
     limits.enforce(f"the list of {what}", len(found), limit, "names")
     return list(dict.fromkeys(found))
 

@@ -37,8 +37,8 @@ class Selection:
     def checked(cls, id: object, conversation: object, app: object, since: object, until: object) -> Self:
         return cls(
             id=checks.optional_name("id", id),
-            conversation=checks.optional_name("conversation", conversation),
-            app=checks.optional_name("app", app),
+            conversation=checks.optional_label("conversation", conversation),
+            app=checks.optional_label("app", app),
             since=checks.optional_moment("since", since),
             until=checks.optional_moment("until", until, end_of_day=True),
         )

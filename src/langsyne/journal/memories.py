@@ -20,7 +20,8 @@ class Scope:
 
     def __post_init__(self) -> None:
         for part in ("account", "person", "assistant"):
-            checks.name(part, getattr(self, part), limits.SCOPE_CHARACTERS)
+            check = checks.name if part == "account" else checks.label  # two accounts must never become one
+            object.__setattr__(self, part, check(part, getattr(self, part), limits.SCOPE_CHARACTERS))
 
     @property
     def condition(self) -> ColumnElement[bool]:

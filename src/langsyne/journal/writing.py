@@ -91,8 +91,8 @@ def configure(journal: Journal, scope: Scope, changes: Mapping[str, Any], *, ove
         memories.update(connection, memory, settings=stored)
         if memory.head and stored != memory.stored_settings:
             journal.jobs.request(connection, memory.id, CONSOLIDATE)
-        if changes.keys() & {"retention", "activity_retention"} and stored != memory.stored_settings:
-            retention.schedule(journal, connection, memory)
+        if changes.keys() & {"retention", "activity_retention"} and (overwrite or stored != memory.stored_settings):
+            retention.restart(journal, connection, memory, Settings.from_json(stored))
     return Settings.from_json(stored)
 
 

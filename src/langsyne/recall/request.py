@@ -43,7 +43,7 @@ class Request:
         speaker: object = None,
         where: object = None,
         keywords_only: object = False,
-        withhold: object = False,
+        withhold: object = True,
         activity: object = "all",
         highlight: object = False,
     ) -> Self:
@@ -52,8 +52,8 @@ class Request:
             since=checks.optional_moment("since", since),
             until=checks.optional_moment("until", until, end_of_day=True),
             as_of=checks.optional_moment("as_of", as_of),
-            app=checks.optional_name("app", app),
-            speaker=checks.optional_name("speaker", speaker),
+            app=checks.optional_label("app", app),
+            speaker=checks.optional_label("speaker", speaker),
             where=checks.metadata("where", where),
             activity=checked_shown(activity),
         )

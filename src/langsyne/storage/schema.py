@@ -337,6 +337,20 @@ statements = _per_message(
 # Messages whose context has changed since they were read.
 rereads = _per_message("rereads", clustered=True)
 
+# Messages that a follower failed on, and passed over.
+set_aside = _per_message("set_aside", Column("follower", Text, primary_key=True), clustered=True)
+
+# Messages that touch a topic which their assistant must never learn.
+withheld = _per_message("withheld", clustered=True)
+
+expiries = Table(
+    "expiries",
+    metadata,
+    _of_memory(),
+    Column("checked_at", BigInteger, nullable=False),  # when retention last looked, by the store's clock
+    Column("held", Boolean, nullable=False),  # the clock had leapt by then, so nothing was deleted
+)
+
 digests = Table(
     "digests",
     metadata,

@@ -32,6 +32,17 @@ def upgrade() -> None:
     op.execute("DELETE FROM progress WHERE follower = 'remarks'")
     op.execute("DELETE FROM store_settings WHERE name = 'remarks'")
     _per_message("rereads", [], sqlite_with_rowid=False)
+    _per_message("set_aside", ["follower"], sa.Column("follower", sa.Text, nullable=False), sqlite_with_rowid=False)
+    _per_message("withheld", [], sqlite_with_rowid=False)
+    op.create_table(
+        "expiries",
+        *(sa.Column(name, sa.BigInteger, nullable=False, autoincrement=False) for name in ("memory_id", "checked_at")),
+        sa.Column("held", sa.Boolean, nullable=False),
+        sa.ForeignKeyConstraint(["memory_id"], ["memories.id"], "expiries_memories_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("memory_id", name="expiries_pk"),
+    )
+    in_use = " OR ".join(f"EXISTS (SELECT 1 FROM {table})" for table in ("memories", "assistants", "access_keys"))
+    op.execute(f"INSERT INTO store_settings (name, value) SELECT 'compose names', '' WHERE {in_use}")
     op.add_column("claims", sa.Column("until", sa.BigInteger))
     op.add_column("claims", sa.Column("confidence", sa.Double, nullable=False, server_default=_ENOUGH_TO_ACT))
     op.add_column("directives", sa.Column("claims", sa.JSON(none_as_null=True)))
