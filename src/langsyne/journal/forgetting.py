@@ -7,7 +7,7 @@ from typing import Self
 
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
-from langsyne.journal import checks, directives, jottings, memories, readings, tombstones, visits
+from langsyne.journal import checks, directives, jottings, memories, policy, readings, tombstones, visits
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import by_seq
@@ -18,7 +18,7 @@ from langsyne.storage.jobs import WHOLE_STORE, JobKind
 from langsyne.storage.schema import messages, to_micros
 
 _PURGE = "purge"
-_PURGE_PAUSE_SECONDS = 5.0  # a purge rewrites the file, so one should serve a run of deletions
+_PURGE_PAUSE_SECONDS = 5.0  # one serves a run of deletions
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +90,7 @@ def count(journal: Journal, scope: Scope, selection: Selection) -> int:
 
 
 def erase(journal: Journal, which: ColumnElement[bool]) -> int:
-    """Delete whole memories, tombstones and all. Returns how many messages they held."""
+    """Delete whole memories, but for what protects their people. Returns how many messages they held."""
     erased = 0
     with journal.database.write() as connection:
         ids = select(schema.memories.c.id).where(which).order_by(schema.memories.c.id)
@@ -99,13 +99,30 @@ def erase(journal: Journal, which: ColumnElement[bool]) -> int:
             if (memory := memories.by_id(connection, memory_id, lock=True)) is None:
                 continue
             erased += connection.scalar(select(func.count()).where(messages.c.memory_id == memory.id)) or 0
+            protections, hashes = _protections(journal, memory), tombstones.against_resending(connection, memory)
             for feature in journal.features():
                 feature.invalidate(connection, memory, None)
             connection.execute(schema.memories.delete().where(schema.memories.c.id == memory.id))
             journal.jobs.cancel(connection, memory.id)
+            if protections or hashes.digests:
+                emptied = memories.reserve(journal.database, connection, memory.scope)
+                memories.update(connection, emptied, settings=protections)
+                tombstones.store(journal.database, connection, emptied, *hashes)
         if memory_ids:
             request_purge(journal, connection)
     return erased
+
+
+def _protections(journal: Journal, memory: MemoryRow) -> dict[str, object]:
+    """The settings without which more would be recorded, or the person be messaged."""
+    rules = policy.Rules.from_json(memory.stored_settings.get(policy.SETTING))
+    denied = {by: listed for by, listed in rules.denied.items() if listed}
+    kept = policy.Rules(rules.paused_until if rules.is_paused(journal.clock()) else None, denied)
+    return (
+        ({policy.SETTING: kept.to_json()} if kept != policy.Rules() else {})
+        | ({} if memory.settings.outreach else {"outreach": False})
+        | ({"redact_contacts": True} if memory.settings.redact_contacts else {})
+    )
 
 
 def matching(connection: Connection, memory: MemoryRow, *conditions: ColumnElement[bool]) -> Sequence[int]:
@@ -116,7 +133,6 @@ def delete(journal: Journal, connection: Connection, memory: MemoryRow, seqs: Se
     """Remove messages for good, with the directives about them."""
     remove(journal, connection, memory, seqs)
     directives.drop_orphans(connection, memory)
-    request_purge(journal, connection)
 
 
 def request_purge(journal: Journal, connection: Connection) -> None:
@@ -133,3 +149,4 @@ def remove(journal: Journal, connection: Connection, memory: MemoryRow, seqs: Se
     for chunk in in_chunks(seqs):
         connection.execute(messages.delete().where(messages.c.memory_id == memory.id, messages.c.seq.in_(chunk)))
     memories.mark_edited(connection, memory)
+    request_purge(journal, connection)

@@ -53,6 +53,9 @@ class MemoryRow:
         return cls(id_, Scope(account, person, assistant), stored, settings, head, edits, rebuilds, jotted, keys)
 
 
+IN_USE = (memories.c.head + memories.c.edits + memories.c.jotted > 0) | (memories.c.tombstone_keys == b"")
+"""False for what erasing leaves: a row with only protections and tombstones."""
+
 # Built once: these run on every add and recall.
 _IN_SCOPE = and_(*(memories.c[part] == bindparam(f"of_{part}") for part in ("account", "person", "assistant")))
 _FIND = select(memories).where(_IN_SCOPE)

@@ -2,7 +2,7 @@
 
 A message is recognised by its id, by its words and time, or, when it comes with no time, by its
 words and conversation. The same words said on another day are a new message. A resent history has neither ids nor
-times, so there the words alone decide.
+times, so there the words alone decide, and only those hashes outlast an erasure.
 """
 
 import hmac
@@ -10,22 +10,28 @@ import json
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection, select
 
 from langsyne.journal import memories
 from langsyne.journal.memories import MemoryRow
-from langsyne.journal.messages import Message, content_of
+from langsyne.journal.messages import RELAYED, Message, content_of
 from langsyne.language.scrubbing import scrub, scrub_json
 from langsyne.storage.database import Database, in_chunks
-from langsyne.storage.schema import to_micros, tombstones
+from langsyne.storage.schema import messages, to_micros, tombstones
 
 KEY_BYTES = 32
 DIGEST_BYTES = 16
+_LASTING = bytes(4)  # in place of the first bytes of a digest that outlasts an erasure
 
 _Mark = tuple[object, ...]
 _T = TypeVar("_T")
+
+
+class Hashes(NamedTuple):
+    keys: list[bytes]
+    digests: set[bytes]
 
 
 def keys_of(memory: MemoryRow) -> list[bytes]:
@@ -35,14 +41,25 @@ def keys_of(memory: MemoryRow) -> list[bytes]:
 
 
 def bury(database: Database, connection: Connection, memory: MemoryRow, forgotten: Iterable[Message]) -> None:
-    key = (keys_of(memory) or [secrets.token_bytes(KEY_BYTES)])[0]
-    digests = {
-        _digest(key, mark)
-        for message in forgotten
-        for each in (message, _without_contacts(message))
-        for mark in (*_marks(each, True), *_marks(each, False), *_content_marks(each))
-    }
-    store(database, connection, memory, [key], digests)
+    keys = _keys_to_write_with(memory)
+    digests: set[bytes] = set()
+    for each in (form for message in forgotten for form in (message, _without_contacts(message))):
+        digests.update(_digest(keys[0], mark) for mark in (*_marks(each, True), *_marks(each, False)))
+        digests.update(_content_digests(keys[0], each))
+    store(database, connection, memory, keys, digests)
+
+
+def against_resending(connection: Connection, memory: MemoryRow) -> Hashes:
+    """What keeps a client from sending again all that it ever relayed. It stops no restore and no import."""
+    keys, digest = _keys_to_write_with(memory), tombstones.c.digest
+    stored = connection.scalars(select(digest).filter_by(memory_id=memory.id))
+    digests = {each for each in stored if each.startswith(_LASTING)}
+    relayed = select(messages).filter_by(memory_id=memory.id).where(messages.c.metadata[RELAYED].as_string() != "")
+    for row in connection.execute(relayed):
+        message = Message.of(row, memory.settings)
+        as_resent = _without_contacts(message) if memory.settings.redact_contacts else message
+        digests.update(_content_digests(keys[0], as_resent))
+    return Hashes(keys, digests)
 
 
 def store(
@@ -69,7 +86,9 @@ def _found(connection: Connection, memory: MemoryRow, marked: Iterable[tuple[_T,
     keys = keys_of(memory)
     for owner, mark in marked if keys else ():
         for key in keys:
-            owners.setdefault(_digest(key, mark), []).append(owner)
+            digest = _digest(key, mark)
+            for form in (digest, _lasting(digest)) if mark[0] == "content" else (digest,):
+                owners.setdefault(form, []).append(owner)
     found: set[_T] = set()
     for chunk in in_chunks(list(owners)):
         query = select(tombstones.c.digest).where(tombstones.c.memory_id == memory.id, tombstones.c.digest.in_(chunk))
@@ -82,8 +101,19 @@ def _without_contacts(message: Message) -> Message:
     return replace(message, text=scrub(message.text, contacts=True), tools=scrub_json(message.tools, contacts=True))
 
 
-def _content_marks(message: Message) -> list[_Mark]:
-    return [("content", content_of(message.role, message.text, message.tools))] if message.text or message.tools else []
+def _keys_to_write_with(memory: MemoryRow) -> list[bytes]:
+    return keys_of(memory) or [secrets.token_bytes(KEY_BYTES)]
+
+
+def _content_digests(key: bytes, message: Message) -> list[bytes]:
+    if not (message.text or message.tools):
+        return []
+    digest = _digest(key, ("content", content_of(message.role, message.text, message.tools)))
+    return [_lasting(digest) if RELAYED in message.metadata else digest]
+
+
+def _lasting(digest: bytes) -> bytes:
+    return _LASTING + digest[len(_LASTING) :]
 
 
 def _marks(message: Message, dated: bool) -> list[_Mark]:
