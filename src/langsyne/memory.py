@@ -113,7 +113,7 @@ class Memory:
             quiet_hours: When it sends none, in the person's zone, as "21:00-09:00" (the default) or a pair of times.
             outreach_a_week: The most that it sends in any seven days. 3 until it is set.
             activity_retention: How long activity is kept, unless `retention` is shorter. Nine months until it is set.
-            share_activity: Whether MCP clients see activity. They do not until it is set.
+            share_activity: Whether models see activity, in prompts, `ask` and tools. They do not until it is set.
         """
         given = {"timezone": timezone, "aliases": aliases, "retention": retention, "redact_contacts": redact_contacts}
         reaching = {"outreach": outreach, "quiet_hours": quiet_hours, "outreach_a_week": outreach_a_week}
@@ -260,8 +260,10 @@ class Memory:
 
         request = Request.checked(question, now=now)
         withheld = withheld_from(self._runtime.database, self._scope)
-        history = History(partial(self.recall, now=now), self.messages, self.pins(), withheld, self.person)
         meter = self._parts.meter(self._scope.account)
+        shown: Shown = "shared" if meter else "all"
+        readers = partial(self.recall, now=now, activity=shown), partial(self.messages, activity=shown)
+        history = History(*readers, self.pins(), withheld, self.person)
         return ask(request.question, self.settings().present(request.now, self._journal.clock), history, meter)
 
     def brief(self, *, now: When | None = None, budget: int = BUDGET) -> Brief:
@@ -310,7 +312,7 @@ class Memory:
     ) -> "Relay":
         """Take the whole history that a chat client sends with each request, and store only what is new in it.
 
-        Its conversation is recognised, unless it is named. A branch that was edited away is deleted.
+        Its conversation is recognised, unless it is named. A chat that forks keeps both branches.
         With the `receipt` of an earlier relay of this history, nothing is stored again.
         """
         from langsyne.dialogue.resent.relay import Relay
@@ -406,7 +408,10 @@ class Memory:
         return self._parts.editing.forget(self._scope, selection)
 
     def erase(self) -> int:
-        """Delete this memory whole, with its settings and tombstones. Returns how many messages it held."""
+        """Delete this memory whole, and return how many messages it held.
+
+        A pause, deny rules, an opt-out and `redact_contacts` stay in force, and no client can resend its history.
+        """
         return forgetting.erase(self._journal, self._scope.condition)
 
     def export(self) -> Iterator[dict[str, Any]]:

@@ -28,6 +28,8 @@ from langsyne.journal.settings import Settings
 from langsyne.journal.shapes import Draft
 from langsyne.language.sentences import Span
 
+CONFLICT_PREFIX = "c_"  # of a brief's line with every side of a conflict; the rest is as in the first side's id
+
 _SETTLED = "(A conflict was settled.)"
 _LONGEST_BARE_VALUE = 6  # words
 _A_SENTENCE = re.compile(

@@ -79,4 +79,4 @@ TOOLS = (
 def toolbox(
     memory: Callable[[], Memory], app: str = "mcp", read_only: bool = False, *, companion: bool = False
 ) -> Toolbox[Memory]:
-    return Toolbox((*TOOLS, *(managing.TOOLS if companion else ())), memory, app, read_only, "shared")
+    return Toolbox((*TOOLS, *(managing.TOOLS if companion else ())), memory, app, read_only)

@@ -48,7 +48,7 @@ def recall(
     """Search everything that the person has said, in any conversation or app, and what they share of their screen. The
     status is Supported, Conflicted (ask them which is right) or NoKnownSupport (memory does not say). Each item is
     dated, has an id, and is marked if it was replaced. The facts read from it follow, with their ids."""
-    options: dict[str, Any] = {"as_of": as_of, "since": since, "until": until, "app": app, "activity": box.activity}
+    options: dict[str, Any] = {"as_of": as_of, "since": since, "until": until, "app": app, "activity": "shared"}
     found = box.memory().recall(query, limit=_RECALLED, budget=_RECALL_TOKENS, withhold=True, **options)
     lines = [f"{found.status}: {found.reason}. {_GUIDANCE[found.status]}"]
     if found.degraded:
@@ -73,7 +73,7 @@ def history(
     if not 0 <= skip <= _MOST_SKIPPED:
         raise InvalidInput(f"skip must be between 0 and {_MOST_SKIPPED:,}; to go further back, give `until`")
     memory = box.memory()
-    shown = box.activity if app or conversation else "none"  # or a minute of scrolling would bury every chat
+    shown = "shared" if app or conversation else "none"  # or a minute of scrolling would bury every chat
     options: dict[str, Any] = {"app": app, "since": since, "until": until, "activity": shown}
     found = memory.messages(conversation, last=skip + _PAGE + 1, withhold=True, **options)
     if not (left := found[: max(len(found) - skip, 0)]):

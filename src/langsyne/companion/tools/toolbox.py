@@ -13,7 +13,6 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args, get_ori
 
 from langsyne import limits
 from langsyne.errors import InvalidInput, NotAllowed, StoreError, StoreKeyError, StoreTooNew, safe_cause
-from langsyne.journal.settings import Shown
 
 log = logging.getLogger(__name__)
 
@@ -104,7 +103,6 @@ class Toolbox(Generic[_Memory_co]):
     app: str = "mcp"
     """What is remembered is recorded as coming from here."""
     read_only: bool = False
-    activity: Shown = "all"
 
     @property
     def tools(self) -> list[Tool]:
