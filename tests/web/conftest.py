@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -12,13 +13,25 @@ ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 expect.set_options(timeout=PATIENCE)
 
 
+def pytest_itemcollected(item):
+    """Chromium itself sometimes crashes on a busy machine. No other failure gets a second try."""
+    item.add_marker(pytest.mark.flaky(reruns=1, only_rerun="TargetClosedError"))
+
+
 @pytest.fixture(scope="module")
-def browser():
+def launch():
     """For one module only: while Playwright runs, this thread can start no other event loop."""
     if not (program := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
         pytest.skip("needs Chromium on the PATH: see .ci/run")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[ONLY_LOOPBACK, "--disable-quic"])
+        yield cache(lambda: playwright.chromium.launch(executable_path=program, args=[ONLY_LOOPBACK, "--disable-quic"]))
+
+
+@pytest.fixture
+def browser(launch):
+    if not launch().is_connected():
+        launch.cache_clear()
+    return launch()
 
 
 @pytest.fixture
