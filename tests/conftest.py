@@ -11,6 +11,7 @@ import textwrap
 import time
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from itertools import count
 from string import ascii_lowercase
 
@@ -20,6 +21,8 @@ from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
 
 import langsyne
+from langsyne.extraction.model import Model
+from langsyne.language.encoder import Encoder
 from langsyne.language.models import DEFAULT_ENCODER, EncoderSource
 from langsyne.storage import schema
 
@@ -66,7 +69,21 @@ def _own_environment(tmp_path_factory):
         patch.setenv("XDG_CONFIG_HOME", str(home / "config"))
         patch.setenv("XDG_DATA_HOME", str(home / "data"))
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
+        patch.setenv("TZ", "UTC")
+        if hasattr(time, "tzset"):
+            time.tzset()
         yield home
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _models_run_once():
+    """Both are pure functions, and most tests give them the same words once for each database."""
+    read = lru_cache(2_048)(Model.read)
+    run = lru_cache(2_048)(lambda encoder, ids, run=Encoder._run: run(encoder, list(ids)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Model, "read", lambda model, turn, before=(): read(model, turn, tuple(before)))
+        patch.setattr(Encoder, "_run", lambda encoder, ids: run(encoder, tuple(ids)))
+        yield
 
 
 @pytest.fixture(autouse=True)
