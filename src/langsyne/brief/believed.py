@@ -14,7 +14,7 @@ from langsyne.facts import slots, wording
 from langsyne.facts.attributes import Holds
 from langsyne.facts.beliefs import Belief
 from langsyne.facts.ledger import Ledger
-from langsyne.facts.operations import anchors_of
+from langsyne.facts.operations import CONFLICT_PREFIX, anchors_of
 from langsyne.facts.references import Game
 from langsyne.facts.values import gist
 from langsyne.journal.memories import MemoryRow
@@ -228,7 +228,7 @@ def _conflict(sides: list[Belief], ledger: Ledger, memory: MemoryRow) -> Known:
     whose, sources = _worded(sides[0], ledger, memory)[0], [said for side in sides for said in side.sources]
     periods = [said.claim.period for said in sources if said.claim.period and said.claim.attribute == "when"]
     item = Item(
-        sides[0].id,
+        CONFLICT_PREFIX + sides[0].id.removeprefix("f_"),
         "conflict",
         f"{whose}: {told}" if whose else told,
         (3.0 if sides[0].attribute in (*_PHRASED, "when") else 1.7) * (_OF_ANOTHER if whose else 1),

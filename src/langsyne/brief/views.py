@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 
 from sqlalchemy import Connection, and_, bindparam, or_, select
 
+from langsyne import forks
 from langsyne.brief import selfhood, timeline
 from langsyne.brief.consolidating import Consolidator, basis_of
 from langsyne.brief.digest import Digest, Grain, Item, Matter, Stretch
@@ -103,6 +104,7 @@ class Views:
         self._consolidator = consolidator
         self._cache: Cache[int, View] = Cache(_CACHE_MEMORIES, _CACHE_CHARACTERS)
         self._working: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
+        forks.in_child(self, lambda views: views._working.clear())
 
     def current(self, scope: Scope, now: datetime | None) -> View:
         """After an edit or a deletion, and until the job has run, the digest is worked out here instead."""
