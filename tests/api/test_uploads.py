@@ -1,8 +1,13 @@
+import io
 import json
+import tempfile
+import zipfile
+from pathlib import Path
 
 import pytest
 
 from langsyne import limits
+from langsyne.storage import spool
 
 CHAT = "03/04/25, 21:05 - Kai: I sail\n05/04/25, 09:00 - Dee: I row"
 
@@ -44,3 +49,22 @@ def test_an_upload_has_a_limit_of_its_own(api, refusal, monkeypatch):
     assert api.post("import", content="I sail. " * 10).status_code == 200
     assert refusal(api.post("import", content="I sail. " * 20)) == (413, "limit_exceeded")
     assert refusal(api.post("import", content=iter([b"I sail. "] * 20))) == (413, "limit_exceeded")
+
+
+def test_input_that_outgrows_memory_is_read_whole_and_never_lies_in_the_clear(api, memory, monkeypatch, tmp_path):
+    (folder := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    monkeypatch.setattr(spool, "IN_MEMORY", 100)
+    with monkeypatch.context() as as_on_windows:
+        as_on_windows.setattr(Path, "unlink", lambda _: None)
+        chunks = [b"zorvaline %d " % number * 4_000 for number in range(80)]
+        with spool.spooled(chunks) as file:
+            (on_disk,) = (each.read_bytes() for each in folder.glob("*/*"))
+            assert (len(on_disk) > 1_000_000, b"zorvaline" in on_disk) == (True, False)
+            assert file.read() == b"".join(chunks)
+    with zipfile.ZipFile(inner := io.BytesIO(), "w") as packed:
+        packed.writestr("notes.txt", "The kiln is in the shed.")
+    with zipfile.ZipFile(outer := io.BytesIO(), "w") as packed:
+        packed.writestr("inner.zip", inner.getvalue())
+    api.post("import", params={"person": "dana", "name": "outer.zip"}, content=outer.getvalue())
+    assert ([each.text for each in memory.messages()], list(folder.iterdir())) == (["The kiln is in the shed."], [])

@@ -1,8 +1,6 @@
 """A file, a pipe or a member of a zip, which can be read more than once."""
 
 import io
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -12,9 +10,9 @@ from typing import IO, Any, Self, TextIO
 from langsyne.errors import InvalidInput
 from langsyne.importers import decoding
 from langsyne.importers.options import Options
+from langsyne.storage import spool
 
 OPENING = 1 << 16  # how much of a file its format is judged by
-IN_MEMORY = 64 << 20  # so that ordinary input, with its secrets still in it, never reaches the disk
 _LONGEST_LINE = 1 << 20
 
 
@@ -40,9 +38,8 @@ class Source:
     @classmethod
     def of_stream(cls, name: str, stream: IO[bytes], options: Options, stack: ExitStack) -> Self:
         """A copy, which lasts as long as `stack`."""
-        copy = stack.enter_context(tempfile.SpooledTemporaryFile(IN_MEMORY))  # noqa: SIM115
-        shutil.copyfileobj(stream, copy)
-        return cls(name, lambda: nullcontext(copy), copy.tell(), options)
+        copy = stack.enter_context(spool.spooled(iter(lambda: stream.read(spool.BLOCK), b"")))
+        return cls(name, lambda: nullcontext(copy), copy.seek(0, io.SEEK_END), options)
 
     @classmethod
     def of_open_file(cls, name: str, file: IO[bytes], options: Options, stack: ExitStack) -> Self:

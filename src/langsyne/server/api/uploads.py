@@ -1,6 +1,6 @@
 """Importing a file that is sent as a request's body, with the progress sent back."""
 
-import tempfile
+import io
 import threading
 from collections.abc import Generator, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
@@ -12,10 +12,10 @@ from fastapi import Request
 from langsyne.errors import InvalidInput
 from langsyne.importers import Report, Step, import_files
 from langsyne.importers.options import Options
-from langsyne.importers.sources import IN_MEMORY
 from langsyne.journal import checks
 from langsyne.memory import Memory
 from langsyne.server.api import arguments
+from langsyne.storage.spool import spooled
 from langsyne.wire.signatures import Parameter
 
 SUMMARY = "Import a file, which is the request's body"
@@ -48,10 +48,8 @@ def importing(memory: Memory, request: Request, given: Mapping[str, Any]) -> Gen
     options = {each: given.get(each) for each in ("app", "date_order", "encoding")}
     options |= {"me": given.get("me", ()), "mine": given.get("mine", False)}
     Options.checked(**options)
-    with tempfile.SpooledTemporaryFile(IN_MEMORY) as file:
-        for chunk in arguments.chunks(request):
-            file.write(chunk)
-        if not (size := file.tell()):
+    with spooled(arguments.chunks(request)) as file:
+        if not (size := file.seek(0, io.SEEK_END)):
             raise InvalidInput(f"{name}: it is empty")
         file.seek(0)
         yield ImportLine(step=Step("checking", name, 0, size))  # so a fault is a line, however soon it is met
