@@ -110,6 +110,23 @@ def test_the_person_is_the_keys_unless_it_has_none(url, client_of, store):
     assert client.post("erase").json() == {"erased": 1}
 
 
+def test_people_are_never_pooled_as_me(api, url, store, refusal):
+    said = {"content": "I keep bees"}
+    assert refusal(api.post("ingest", json=said | {"person": None})) == (400, "invalid_input")
+    assert api.post("ingest", json=said).is_success
+    assert api.post("ingest", json=said | {"person": "ines"}).is_success
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "brief", "arguments": {}}}
+    for response in (
+        api.post("ingest", json=said),
+        api.get("messages"),
+        api.post("import", content="I sail."),
+        api.post(f"{url}/mcp", json=call, headers={"Accept": "application/json, text/event-stream"}),
+    ):
+        assert "Name the person in `person`" in response.text
+    assert len(api.get("messages", params={"person": "me"}).json()["items"]) == 1
+    assert len(api.get("memories").json()["items"]) == 2
+
+
 def test_the_llm_works_for_other_accounts_only_if_it_is_shared(open_store, location, llm_server, start, client_of):
     llm_server.script({"facts": []})
     key = open_store(location, account="other").create_key()

@@ -53,6 +53,10 @@ def test_an_open_key_takes_the_scope_from_headers_then_user(store, connect, url,
         user="ana",
         extra_headers={"X-Langsyne-Person": "Zo%C3%AB", "X-Langsyne-Assistant": "tutor"},
     )
+    with pytest.raises(openai.BadRequestError, match=r"names no person.*`user`.*X-Langsyne-Person"):
+        say("I am a stranger", through=client)
+    say("Hi", through=client, extra_headers={"X-Langsyne-Memory": "off"})
+    assert "stranger" not in str(store.memory("me").messages())
     assert scopes(store) == [("Zoë", "tutor"), ("ana", "default"), ("me", "default")]
 
 

@@ -1,7 +1,6 @@
 """MCP over streamable HTTP. There are no sessions, so any node can answer, and each request's key gives its scope."""
 
 from contextlib import AbstractAsyncContextManager
-from functools import partial
 
 from fastapi import Request
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -16,6 +15,7 @@ from langsyne.memory import Memory
 from langsyne.runtime import Runtime
 from langsyne.server.gate import Gate
 from langsyne.server.requests import check_values, header
+from langsyne.server.scoping import require_person
 
 _TOOLBOX = "langsyne.toolbox"
 
@@ -40,9 +40,14 @@ class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         key = await self._gate.key_of(request)
-        whose = key.scope(header(request, "person"), header(request, "assistant"))
+        whose = key.scope(person := header(request, "person"), header(request, "assistant"))
+
+        def memory() -> Memory:
+            require_person(self._runtime, key, person)
+            return Memory(self._runtime, whose)
+
         companion = request.query_params.get("companion", "").lower() in ("true", "1")
-        scope[_TOOLBOX] = toolbox(partial(Memory, self._runtime, whose), read_only=key.read_only, companion=companion)
+        scope[_TOOLBOX] = toolbox(memory, read_only=key.read_only, companion=companion)
         check_values(body := await request.body())
         await self._manager.handle_request(scope, _replaying(body, receive), send)
 

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Request, Response
 
 from langsyne.journal import checks
 from langsyne.journal.access import Key
-from langsyne.journal.memories import Scope
 from langsyne.memory import Memory
 from langsyne.runtime import Runtime
 from langsyne.server import requests
@@ -16,6 +15,7 @@ from langsyne.server.forwarding import Forwarding
 from langsyne.server.gate import Gate, require_writing
 from langsyne.server.refusals import Refusal
 from langsyne.server.remembering import Remembering
+from langsyne.server.scoping import require_person
 from langsyne.server.upstream import Upstream
 
 
@@ -45,7 +45,12 @@ def routes(runtime: Runtime, gate: Gate, upstream: Upstream | None, budget: int)
         target, sent = required_upstream(), await request.body()
         body = _parsed(sent)
         conversation = checks.optional_name("the conversation", requests.header(request, "conversation"))
-        memory = Memory(runtime, _scope(key, request, body))
+        scope = key.scope(person := _person(key, request, body), requests.header(request, "assistant"))
+
+        def memory() -> Memory:
+            require_person(runtime, key, person)
+            return Memory(runtime, scope)
+
         remembering = Remembering(memory, conversation, budget) if _wants_memory(request) else None
         if remembering and (messages := await remembering.messages_for(body)) is not None:
             sent = json.dumps(body | {"messages": messages}).encode()
@@ -57,12 +62,12 @@ def routes(runtime: Runtime, gate: Gate, upstream: Upstream | None, budget: int)
     return router
 
 
-def _scope(key: Key, request: Request, body: dict[str, Any]) -> Scope:
+def _person(key: Key, request: Request, body: dict[str, Any]) -> str | None:
     """Many clients put an id of their own in `user`, so it cannot contradict a bound key as a header can."""
     person = requests.header(request, "person")
     if person is None and key.person is None:
         person = body.get("user") or body.get("safety_identifier") or None
-    return key.scope(person, requests.header(request, "assistant"))
+    return person
 
 
 def _wants_memory(request: Request) -> bool:

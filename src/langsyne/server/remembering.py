@@ -11,6 +11,7 @@ from langsyne.errors import InvalidInput, StoreError, safe_cause
 from langsyne.language.sentences import count_tokens
 from langsyne.memory import Memory
 from langsyne.server.deadlines import within
+from langsyne.server.scoping import NoPerson
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,8 @@ _CAUSES = {StoreError: "the store is down", InvalidInput: "the messages cannot b
 
 
 class Remembering:
-    def __init__(self, memory: Memory, conversation: str | None, budget: int) -> None:
+    def __init__(self, memory: Callable[[], Memory], conversation: str | None, budget: int) -> None:
+        """`memory` may read the store, so it is called under the deadline."""
         self._memory, self._conversation, self._budget = memory, conversation, budget
         self._relay: Relay | None = None
         self._messages: list[Any] | None = None
@@ -37,7 +39,7 @@ class Remembering:
             await self._attempt(_REPLY_SECONDS, self._relay.add_reply, reply)
 
     def _prompt(self, body: dict[str, Any]) -> None:
-        self._relay = self._memory.relay(body["messages"], conversation=self._conversation, app=APP)
+        self._relay = self._memory().relay(body["messages"], conversation=self._conversation, app=APP)
         reserve = sum(of_data(body[name], count_tokens) for name in _ALSO_SHOWN_TO_THE_MODEL if body.get(name))
         prompt = self._relay.prompt(budget=self._budget, reserve=reserve)
         self._messages = prompt.merged
@@ -52,6 +54,8 @@ class Remembering:
     async def _attempt(self, seconds: float, function: Callable[[Any], object], argument: object) -> bool:
         try:
             await within(seconds, function, argument)
+        except NoPerson:
+            raise
         except Exception as error:  # noqa: BLE001 - memory's part ends here, and its failure is recorded
             cause = next((words for kind, words in _CAUSES.items() if isinstance(error, kind)), "an unexpected error")
             log.warning("Memory failed, and the chat went on without it (%s): %s", cause, safe_cause(error))

@@ -30,7 +30,9 @@ _SILENCE_SECONDS = 60
 Known = Mapping[str, Parameter]
 
 SCOPE = {
-    "person": Parameter(str | None, None, "Whose memory. By default the key's person, else `me`."),
+    "person": Parameter(
+        str | None, None, "Whose memory. By default the key's, or `me` if the account has nobody else."
+    ),
     "assistant": Parameter(str | None, None, "With which assistant. By default the key's, else `default`."),
 }
 

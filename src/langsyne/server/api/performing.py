@@ -18,6 +18,7 @@ from langsyne.server.api import ingest
 from langsyne.server.api.paging import Paging
 from langsyne.server.gate import require_writing
 from langsyne.server.refusals import Refusal, without_internals
+from langsyne.server.scoping import NoPerson, require_person
 from langsyne.store import Store, StoreStatus
 from langsyne.wire import signatures
 from langsyne.wire.failures import NO_LLM
@@ -65,6 +66,10 @@ class Call:
     idempotency_key: str | None
 
     def perform(self) -> Any:
+        if self.operation.owner is not Store:
+            if self.key.person is None and "person" in self.arguments and self.arguments["person"] is None:
+                raise NoPerson("`person` is null")
+            require_person(self.runtime, self.key, self.arguments.get("person"))
         if own := _OWN.get(self.operation.method):
             return own(self)
         result = self.in_library()

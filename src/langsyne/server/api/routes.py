@@ -15,6 +15,7 @@ from langsyne.runtime import Runtime
 from langsyne.server.api import arguments, responses, uploads
 from langsyne.server.api.performing import Call, Caller, admit
 from langsyne.server.gate import Gate, require_writing
+from langsyne.server.scoping import require_person
 from langsyne.wire.operations import IMPORT, OPERATIONS, PREFIX, WHOAMI, Operation, Reply
 from langsyne.wire.values import JSON_LINES
 
@@ -55,6 +56,7 @@ def routes(runtime: Runtime, gate: Gate) -> APIRouter:
     async def upload(request: Request) -> Response:
         require_writing(key := await gate.key_of(request))
         given = _checked(request, key, uploads.PARAMETERS, arguments.of_query(request, uploads.PARAMETERS))
+        await quick(partial(require_person, runtime, key, given.get("person")))
         memory = Memory(runtime, key.scope(given.get("person"), given.get("assistant")))
         return await waiting(partial(responses.Lines, uploads.importing(memory, request, given), 1, waiting))
 
