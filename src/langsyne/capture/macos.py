@@ -11,6 +11,21 @@ from langsyne.capture.windows import Box, Window, uncovered
 
 _ORDINARY_LAYER = 0
 _DOCK_LAYER = 20
+_DOCK = "com.apple.dock"
+# The window server translates an app's name, and the policy and the kinds of window go by the English one.
+_ENGLISH_NAMES = {
+    "com.apple.Passwords": "Passwords",
+    "com.apple.keychainaccess": "Keychain Access",
+    "com.apple.MobileSMS": "Messages",
+    "com.apple.mail": "Mail",
+    "com.apple.Notes": "Notes",
+    "com.apple.Preview": "Preview",
+    "com.apple.Safari": "Safari",
+    "com.apple.Terminal": "Terminal",
+    "com.1password.1password": "1Password",
+    "com.bitwarden.desktop": "Bitwarden",
+    "org.keepassxc.keepassxc": "KeePassXC",
+}
 _LEAST_SIDE = 100  # points; apps put untitled strips, such as a full-screen toolbar, in front of their windows
 
 
@@ -41,13 +56,24 @@ class MacDesktop:
 def _first_of(pid: int, listed: Any) -> Window | None:
     covers: list[Box] = []
     for entry in listed:
-        bounds, layer = entry["kCGWindowBounds"], entry["kCGWindowLayer"]
+        bounds, layer, owner = entry["kCGWindowBounds"], entry["kCGWindowLayer"], entry["kCGWindowOwnerPID"]
         box = Box.sized(bounds["X"], bounds["Y"], bounds["Width"], bounds["Height"])
-        app, title = str(entry.get("kCGWindowOwnerName") or ""), str(entry.get("kCGWindowName") or "")
         # The Dock draws on a clear window as large as the screen.
-        if not entry["kCGWindowAlpha"] or (app, layer) == ("Dock", _DOCK_LAYER):
+        if not entry["kCGWindowAlpha"] or (layer == _DOCK_LAYER and _bundle_id(owner) == _DOCK):
             continue
-        if (entry["kCGWindowOwnerPID"], layer) == (pid, _ORDINARY_LAYER) and min(box.width, box.height) >= _LEAST_SIDE:
+        if (owner, layer) == (pid, _ORDINARY_LAYER) and min(box.width, box.height) >= _LEAST_SIDE:
+            app, title = _name(pid, str(entry.get("kCGWindowOwnerName") or "")), str(entry.get("kCGWindowName") or "")
             return Window(int(entry["kCGWindowNumber"]), pid, app, title, box, uncovered(box, covers))
         covers.append(box)
     return None
+
+
+def _name(pid: int, shown: str) -> str:
+    """Name a translated app in both languages, as "Messages (Nachrichten)", so that a rule in either covers it."""
+    english = _ENGLISH_NAMES.get(_bundle_id(pid), shown)
+    return shown if english == shown else f"{english} ({shown})"
+
+
+def _bundle_id(pid: int) -> str:
+    app = AppKit.NSRunningApplication.runningApplicationWithProcessIdentifier_(pid)
+    return str(app.bundleIdentifier() or "") if app else ""
