@@ -140,7 +140,7 @@ def test_servers_given_as_a_file_are_refused(memory):
 
 
 @pytest.mark.usefixtures("earlier")
-def test_claude_code_works_with_what_setup_prints(home, memory, location, llm_server):
+def test_claude_code_works_with_what_setup_prints_and_an_agent_stays_apart(home, store, memory, location, llm_server):
     setup = [sys.executable, "-m", "langsyne", "setup", "claude-code", "--store", location, "--person", "dana"]
     printed = subprocess.check_output(setup, encoding="utf-8")
     bundled = Path(sys.modules["claude_agent_sdk"].__file__).with_name("_bundled")
@@ -155,6 +155,12 @@ def test_claude_code_works_with_what_setup_prints(home, memory, location, llm_se
     assert all(words in llm_server.prompts[0] for words in ("<memory date=", "The grammar is next.", "id m0"))
     assert "The grammar is next." in result_of("history", llm_server.requests[-1])
     assert stored(memory, "Claude Code") == [("user", question), ("assistant", "In the notebook.")]
+
+    before, customer, first = memory.messages(), store.memory("kai"), len(llm_server.requests)
+    llm_server.script(calls("history"), says("Hello."))
+    converse(with_memory(ClaudeAgentOptions(cwd=home, tools=[]), customer), "Where is my locker?")
+    assert not any(words in json.dumps(llm_server.requests[first:]) for words in ("sesame", "blue notebook", "grammar"))
+    assert (memory.messages(), len(customer.messages())) == (before, 2)
 
 
 @pytest.mark.usefixtures("encoder")

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from typing import Annotated, Any
 
@@ -39,6 +40,8 @@ def _answer(invocation: Invocation, client: str, url: str | None, read_only: boo
 
     if (answer := {"claude-code": clients.claude_code, "cursor": clients.cursor}.get(client)) is None:
         raise Failure("the client must be claude-code or cursor")
+    if os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-py"):
+        return {}  # the Agent SDK loads the developer's hooks, but its prompts are a program's, or its users'
     with LateMemory(invocation, url, read_only=read_only, worker=False) as late:
         app = Client(client).app
         return answer(_event(), lambda conversation: Session(late.get(), app, conversation, late.read_only))
