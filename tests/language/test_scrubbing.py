@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from langsyne.language.scrubbing import scrub, scrub_json
+from langsyne.language.scrubbing import scrub, scrub_json, scrub_reply
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -269,6 +269,35 @@ def test_contacts_are_a_setting(text, expected):
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_survives(text):
     assert scrub(text, contacts=True) == text
+
+
+def test_a_token_goes_though_ocr_has_split_it():
+    body = "51Hq" + noise(20)
+    for split in (f"sk_ live {body}", f"sk live_ {body}", f"ghp_ {body}", f"sk_live_{body[:12]} {body[12:]}"):
+        assert scrub(f"export it: {split} and restart") == "export it: [redacted:token] and restart"
+    for text in (f"npm {hexes(40)}", "ask live getUserAccountById2 about it", "npm install ReactRouterDomV6 v2"):
+        assert scrub(text) == text
+
+
+def test_a_secret_goes_when_it_answers_a_question():
+    answers = {
+        "What is your wifi password?": ["⟦Tr0ub4dor&3⟧", "⟦sunflower⟧", "It's ⟦correct horse battery staple⟧", "Dunno"],
+        "what's the password again? I'll set it up": ["sure, ⟦hunter2⟧ thanks", '"⟦blue door⟧"', "Let me check"],
+        "Please enter your PIN:": ["⟦4821⟧", "No", "I forgot it"],
+        "Can you send me the door code when you land?": ["⟦739201⟧", "Will do"],
+        "Wie lautet dein Passwort?": ["⟦Sommer2024!x⟧"],
+        "What's the wifi password?|one sec|hurry": ["⟦hunter2⟧", "Coming", "Room 1204"],
+        "What's your PIN?|No.|What year were you born?": ["1990"],
+        "Did you change your password?": ["Done", "Yesterday"],
+        "Shall I send you a new password?": ["Go ahead"],
+        "What password manager do you use?": ["Strongbox", "1Password"],
+        "I reset your password. What is your order number?": ["48213"],
+    }
+    for asked, replies in answers.items():
+        for text, expected in marked("password", *replies):
+            assert scrub_reply(text, asked.split("|")) == expected, asked
+    assert scrub_reply("k3Jx9a0Qw7Lm", ["What is your API key?"]) == "[redacted:token]"
+    assert scrub_reply("533401372", ["And your passport number?"]) == "[redacted:national-id]"
 
 
 def test_json_is_scrubbed_by_key_and_by_value():

@@ -1,6 +1,7 @@
 """From what a window shows to the journal: the policy first, then scrubbing, then only what is new."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -23,13 +24,15 @@ from langsyne.journal.shapes import Draft
 from langsyne.journal.visits import SCREEN, Sighting
 from langsyne.language import windows
 from langsyne.language.blocks import without_ours
-from langsyne.language.scrubbing import scrub
+from langsyne.language.scrubbing import scrub, scrub_reply
+from langsyne.language.scrubbing.replies import TURNS
 from langsyne.language.windows import Kind
 from langsyne.storage import schema
 from langsyne.storage.schema import to_micros
 
 SAME_VISIT = timedelta(minutes=2)
 _OUR_COMMAND = re.compile(r"(?:uvx |uv run |python3? -m |\S*/)?langsyne ")
+_SENDER = re.compile(r"[^:?]{0,60}\d:\d\d.{0,4}")  # "Dana 9:04 AM"
 _NO_NAME = ("", "unknown", "n/a", "none")
 
 
@@ -87,6 +90,8 @@ def record(journal: Journal, scope: Scope, window: Window, text: str, at: dateti
     shown: Iterable[str] = scrub(without_ours(text), contacts=True).splitlines()
     if windows.kind_of_app(window.app) in (Kind.TERMINAL, Kind.CODE):
         shown = _without_our_output(shown)
+    elif windows.kind_of(window.app, window.title, window.url) in (Kind.CHAT, Kind.MAIL):
+        shown = _without_secret_answers(shown)
     lines, clean = [line.rstrip() for line in shown if line.strip()], window.scrubbed()
     if not (lines or clean.title):
         return None
@@ -106,6 +111,16 @@ def _without_our_output(lines: Iterable[str]) -> Iterator[str]:
             is_ours = bool(_OUR_COMMAND.match(command))
         if not is_ours:
             yield line
+
+
+def _without_secret_answers(lines: Iterable[str]) -> Iterator[str]:
+    """In a chat window, one line may ask for a password and the next give it."""
+    before: deque[str] = deque(maxlen=TURNS)
+    for line in lines:
+        if line.strip() and not _SENDER.fullmatch(line):
+            line = scrub_reply(line, list(before))
+            before.append(line)
+        yield line
 
 
 def _refusal(rules: Rules, window: Window, now: datetime) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import IN_ORDER, Message
 from langsyne.journal.shapes import Draft
 from langsyne.journal.visits import ON_SCREEN
-from langsyne.language.scrubbing import scrub
+from langsyne.language.scrubbing import scrub, scrub_reply
+from langsyne.language.scrubbing.replies import TURNS
 from langsyne.storage.schema import messages
 
 _A_CONTACT = re.compile(r"\[redacted:(?:email|phone)\]")
@@ -83,9 +85,10 @@ def checked(message: shapes.Messages) -> list[tuple[Draft, Chat]]:
 def continued(stored: Iterator[Turn], given: Sequence[tuple[Draft, Chat]], room: int, count: Counter) -> Transcript:
     """New messages that were already added are shown once. Tool results join the exchange that called for them."""
     said = [turn for each in given for turn in turns.new(*each)]
-    latest = list(islice(stored, len(said)))
-    is_added = len(latest) == len(said) and all(map(_is_same, reversed(latest), said))
-    stored = stored if is_added else chain(latest, stored)
+    latest, earlier = list(islice(stored, len(said))), list(islice(stored, TURNS))
+    before = [turn.text for turn in reversed(earlier)]
+    is_added = len(latest) == len(said) and all(map(partial(_is_same, before), reversed(latest), said))
+    stored = chain(() if is_added else latest, earlier, stored)
     opening = [] if said[0].role == "user" else _last_exchange(stored)
     rounds = turns.rounds([*opening, *said])
     ids = _ids([*opening, *(latest if is_added else ())])
@@ -117,14 +120,12 @@ def _last_exchange(newest_first: Iterator[Turn]) -> list[Turn]:
     return said[::-1]
 
 
-def _is_same(stored: Turn, new: Turn) -> bool:
+def _is_same(before: Sequence[str], stored: Turn, new: Turn) -> bool:
     if (stored.role, stored.answers, len(stored.calls)) != (new.role, new.answers, len(new.calls)):
         return False
-    text = (
-        scrub(new.text, contacts=_A_CONTACT.search(stored.text) is not None)
-        if "[redacted:" in stored.text
-        else new.text
-    )
+    text = new.text
+    if "[redacted:" in stored.text:
+        text = scrub_reply(scrub(text, contacts=_A_CONTACT.search(stored.text) is not None), before)
     return text.startswith(stored.text) if stored.is_cut else text == stored.text
 
 

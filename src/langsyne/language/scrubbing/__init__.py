@@ -5,7 +5,7 @@ Scrubbing is idempotent and takes time linear in the text.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
 from .assignments import ASSIGNMENTS, kind_under
@@ -13,10 +13,11 @@ from .contacts import CONTACTS
 from .detector import Kind, Span
 from .numbers import find_numbers
 from .prose import PROSE
+from .replies import find_answers
 from .tokens import TOKENS
 from .values import HIDDEN
 
-__all__ = ["scrub", "scrub_json"]
+__all__ = ["scrub", "scrub_json", "scrub_reply"]
 
 _PLACEHOLDER = re.compile(rf"\[redacted:(?:{'|'.join(get_args(Kind))})\]")
 # Typographic and full-width forms, each mapped to one ASCII character so that offsets hold.
@@ -35,6 +36,11 @@ def scrub(text: str, *, contacts: bool = False) -> str:
             break
         text = _replace(text, spans)
     return text
+
+
+def scrub_reply(text: str, before: Sequence[str]) -> str:
+    """Returns a reply without the secret that the turns `before` it, oldest first, asked for."""
+    return _replace(text, sorted(find_answers(text, before, lambda joined: _find(joined, False))))
 
 
 def scrub_json(value: Any, *, contacts: bool = False) -> Any:

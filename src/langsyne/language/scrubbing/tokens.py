@@ -2,8 +2,10 @@
 
 import binascii
 import re
+from collections.abc import Iterator
+from itertools import takewhile
 
-from .detector import Detector, Match, Table, before, has_digit, looks_random, secret
+from .detector import Detector, Match, Span, Table, before, has_digit, looks_random, secret
 from .values import is_literal
 
 _START = r"(?: (?<![A-Za-z0-9]) | (?<=\\[nt]) )"
@@ -25,6 +27,22 @@ _VENDORS = {
     "Atlassian, Linear, Notion, Postman, age": "ATATT|lin_api_|ntn_|PMAK-|AGE-SECRET-KEY-",
 }
 _PREFIXES = "|".join(_VENDORS.values())
+_SPLIT_PREFIXES = re.sub("[-_]", "[-_ ]{1,3}", _PREFIXES)
+
+
+class _Split(Detector):
+    """A vendor's token with spaces in it, as OCR reads one. The pattern is its prefix, and the pieces follow."""
+
+    def spans(self, text: str) -> Iterator[Span]:
+        for match in self.pattern.finditer(text):
+            pieces = list(takewhile(lambda piece: not _is_word(piece), match["pieces"].split(" ")))
+            end, body = match.start("pieces") + len(" ".join(pieces)), "".join(pieces)
+            if len(body) >= 16 and body not in (body.lower(), body.upper()) and looks_random(body):
+                yield Span(match.start(), end, self.kind)
+
+
+def _is_word(piece: str) -> bool:
+    return piece.isalpha() and (piece.islower() or piece.istitle())
 
 
 def _is_generated(match: Match) -> bool:
@@ -87,6 +105,12 @@ TOKENS = Table(
         rf"{_START} (?:{_PREFIXES.replace('_', '__?')}) ([\w-]{{10,}}+)",
         cues=re.sub(r"_\w+", "_", _PREFIXES.lower()),
         check=_is_generated,
+    ),
+    _Split(
+        "token",
+        rf"""{_START} (?:{_SPLIT_PREFIXES}) [ ]? (?: (?:live|test|proj|ant|api\d\d) [-_ ]{{1,3}} ){{0,2}}
+        (?= (?P<pieces> [\w-]{{1,200}}+ (?: [ ] [\w-]{{1,200}}+ ){{0,8}} ) )""",
+        cues=re.sub(r"[-_][\w-]*", "", _PREFIXES.lower()),
     ),
     Detector(
         "token", rf"{_START} (?: AKIA | ASIA(?=[A-Z]{{0,15}}\d) ) [A-Z0-9]{{12,}}+", cues="akia|asia"

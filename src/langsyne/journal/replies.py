@@ -1,0 +1,44 @@
+"""Scrubbing a new message in the light of the turns before it, which may have asked for a secret."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import Connection, select, tuple_
+
+from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import IN_ORDER
+from langsyne.journal.shapes import Draft
+from langsyne.language.scrubbing import scrub_reply
+from langsyne.language.scrubbing.replies import TURNS, may_answer
+from langsyne.storage.schema import messages, to_micros
+
+SPOKEN = ("user", "assistant")
+
+
+def scrubbed(connection: Connection, memory: MemoryRow, drafts: Sequence[Draft]) -> list[Draft]:
+    """Replace the secrets that were given as answers. A restored message stays as it was stored."""
+    in_batch: dict[str | None, list[Draft]] = defaultdict(list)
+    clean = []
+    for draft in drafts:
+        if draft.role in SPOKEN and not draft.recorded_at:
+            earlier = in_batch[draft.conversation]
+            if may_answer(draft.text):
+                stored = _stored_before(connection, memory, [*earlier, draft][0]) if len(earlier) < TURNS else []
+                before = [*stored, *(each.text for each in earlier[-TURNS:])]
+                draft = replace(draft, text=scrub_reply(draft.text, before))
+            earlier.append(draft)
+        clean.append(draft)
+    return clean
+
+
+def _stored_before(connection: Connection, memory: MemoryRow, draft: Draft) -> list[str]:
+    """Read the last turns before the place that a draft will take, oldest first."""
+    own = messages.c.memory_id == memory.id
+    turns = select(messages.c.text).where(own, messages.c.conversation == draft.conversation)
+    if draft.id and (place := connection.execute(select(*IN_ORDER).where(own, messages.c.id == draft.id)).first()):
+        turns = turns.where(tuple_(*IN_ORDER) < tuple(place))
+    elif draft.at:
+        turns = turns.where(messages.c.said_at <= to_micros(memory.settings.localise(draft.at)))
+    latest = turns.where(messages.c.role.in_(SPOKEN)).order_by(*(each.desc() for each in IN_ORDER)).limit(TURNS)
+    return list(connection.scalars(latest))[::-1]
