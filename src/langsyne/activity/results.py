@@ -24,7 +24,7 @@ class Policy:
     exceptions: list[str]
     """What is allowed although a wider rule, or one built in, would deny it."""
     share_activity: bool
-    """Whether MCP clients see activity."""
+    """Whether models see activity."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,7 +53,7 @@ class Dialogue:
         reserve: int = 0,
         system: str | None = None,
         counter: Counter = count_tokens,
-        activity: Shown = "all",
+        activity: Shown = "shared",
     ) -> Prompt:
         """The messages to send a model, so that it answers with memory. Nothing is stored.
 
@@ -64,7 +64,7 @@ class Dialogue:
             reserve: How many of those to leave free, for tool definitions and the reply.
             system: Your own instructions. They come before the assistant's persona.
             counter: Counts a text's tokens. The default errs high.
-            activity: Whether what was seen on the screen may be recalled, as for `Memory.recall`.
+            activity: What was seen on the screen is recalled only if `share_activity` is set, or this is "all".
         """
         allowed, given = Budget.checked(budget, reserve, counter), transcript.checked(message)
         own = checks.text("system", system or "", limits.MESSAGE_CHARACTERS)

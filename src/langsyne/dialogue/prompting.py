@@ -79,7 +79,7 @@ class Setting:
     memory: MemoryRow | None
     assistant: Assistant
     now: datetime
-    activity: Shown = "all"
+    activity: Shown = "shared"
 
 
 class Prompter:

@@ -51,7 +51,7 @@ class Session:
         if _ASSENT.issuperset(terms(own := _own(text))):
             return ""
         budget = _PROMPT_TOKENS + count_tokens(own)
-        prompt = self.memory.dialogue(self.conversation).prompt(own, budget=budget, activity="shared")
+        prompt = self.memory.dialogue(self.conversation).prompt(own, budget=budget)
         elsewhere = [item for item in prompt.recalled if item.conversation != self.conversation]
         if not elsewhere or prompt.status not in _GUIDANCE:
             return ""

@@ -134,7 +134,7 @@ def _lines(policy: "Policy") -> Iterator[str]:
     }
     rows = {"Recording": f"paused until {until}" if policy.paused else "allowed, while `langsyne capture` runs"}
     rows |= {name: ", ".join(values) for name, values in listed.items() if values}
-    return output.table(rows | {"MCP clients": "see activity" if policy.share_activity else "do not see activity"})
+    return output.table(rows | {"Models": "see activity" if policy.share_activity else "do not see activity"})
 
 
 _ALL: tuple[Callable[..., None], ...] = (status, pause, resume, deny, allow, forget, hints)

@@ -117,7 +117,7 @@ function keeping(memory, settings) {
     "Keeping and sharing",
     form("stack", save, h("fieldset.inline", { disabled: !mayWrite() }, fields)),
     toggle("Replace emails and phone numbers in new messages", settings.redact_contacts, set("redact_contacts")),
-    toggle("Let MCP clients see my activity", settings.share_activity, set("share_activity")),
+    toggle("Let assistants see my activity", settings.share_activity, set("share_activity")),
   );
 }
 
