@@ -75,6 +75,6 @@ def test_a_missing_package_is_named_by_its_extra(python):
             try:
                 importlib.import_module(f"langsyne.adapters.{name}")
             except ImportError as error:
-                print(str(error).split()[-1])
+                print(str(error).rpartition("[")[2])
     """
-    assert python.run(script).split() == ['"langsyne[langgraph]"', '"langsyne[openai-agents]"', '"langsyne[pipecat]"']
+    assert python.run(script).split() == ['langgraph]"', 'openai-agents]"', 'pipecat]"']

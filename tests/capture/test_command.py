@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from langsyne.capture.pacing import Pacer
+from langsyne.extras import install_command
 
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
 
@@ -60,7 +61,7 @@ def test_it_says_what_is_missing(desk, environment, run_langsyne, tmp_path, argu
 
 def test_it_names_the_extra(python, environment):
     script = "sys.modules['mss'] = None; sys.argv[1:] = ['capture']; from langsyne.cli import main; main()"
-    assert 'pip install "langsyne[capture]"' in python.start(script, env=environment).communicate()[1]
+    assert install_command("capture") in python.start(script, env=environment).communicate()[1]
 
 
 def test_the_budget_holds_however_much_there_is_to_read():

@@ -126,4 +126,6 @@ def _line(item: Evidence) -> str:
 
 
 def _label(item: Evidence) -> str:
-    return f"{item.at.date()} {inert(item.source)}{' (replaced, no longer true)' * item.superseded}:"
+    wrong = ", ".join(inert(fact.value) for fact in item.facts if fact.state == "retracted")
+    mark = " (replaced, no longer true)" if item.superseded else wrong and f" (not true: {wrong})"
+    return f"{item.at.date()} {inert(item.source)}{mark}:"

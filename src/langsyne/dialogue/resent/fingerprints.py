@@ -2,17 +2,19 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from langsyne.journal.core import Entry, Record
 from langsyne.journal.memories import MemoryRow
-from langsyne.journal.messages import content_of
+from langsyne.journal.messages import Message, content_of
 from langsyne.storage.schema import fingerprints, to_micros
 
 RELAYED = "relayed"  # the key in a relayed message's metadata, with one of these:
 LIVE, RESENT = "live", "resent"  # it was heard as it was said, or only later, in a history
+SENT_AS = "sent_as"  # the key in the metadata of one whose words were struck: its fingerprint before that
 
 _CANDIDATES = 6
 
@@ -30,6 +32,13 @@ class Known(NamedTuple):
 def fingerprint(role: str, text: str, tools: Sequence[Any]) -> int:
     content = content_of(role, text, tools)
     return int.from_bytes(hashlib.blake2b(content.encode(), digest_size=8).digest(), signed=True)
+
+
+def as_sent(message: Message) -> int:
+    """The fingerprint of a stored message as its client still has it."""
+    with suppress(KeyError, TypeError, ValueError):
+        return int.from_bytes(bytes.fromhex(message.metadata[SENT_AS])[:8], signed=True)
+    return fingerprint(message.role, message.text, message.tools)
 
 
 def known(
@@ -59,7 +68,7 @@ class Fingerprints:
         rows = [
             {"memory_id": memory.id, "seq": entry.seq, "position": entry.position, "said_at": to_micros(said.at)}
             | {"conversation": said.conversation, "id": said.id, "role": said.role, "is_live": heard == LIVE}
-            | {"fingerprint": fingerprint(said.role, said.text, said.tools)}
+            | {"fingerprint": as_sent(said)}
             for entry in added
             if (heard := (said := entry.message).metadata.get(RELAYED)) in (LIVE, RESENT) and said.conversation
         ]
