@@ -62,5 +62,6 @@ def test_an_export_streams_and_can_be_sent_back_as_it_is(api, store, refusal):
     for added in (450, 0):
         assert api.post("restore?person=twin", content=exported.content, headers=lines).json() == {"added": added}
     assert store.memory("twin").messages() == store.memory("me").messages()
-    damaged = api.post("restore", content=exported.content.splitlines(keepends=True)[0] + b"{", headers=lines)
+    first_line = exported.content.splitlines(keepends=True)[0]
+    damaged = api.post("restore?person=twin", content=first_line + b"{", headers=lines)
     assert (refusal(damaged), damaged.json()["error"]["message"]) == ((400, "invalid_json"), "line 2 is not JSON")

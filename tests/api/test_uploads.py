@@ -40,7 +40,7 @@ def test_refusals(api, store, options, content, said):
 def test_a_stores_export_brings_no_key_or_account_in(api, store):
     store.memory("kai").add("I sail")
     export = "\n".join(map(json.dumps, store.export(every_account=True)))
-    assert "the export of a whole store" in api.post("import", content=export).text
+    assert "the export of a whole store" in api.post("import", params={"person": "kai"}, content=export).text
 
 
 def test_an_upload_has_a_limit_of_its_own(api, refusal, monkeypatch):

@@ -37,7 +37,7 @@ def test_a_key_reaches_no_other_person_assistant_or_account(over_http, store, op
         over_http(store.create_key(person="dana2")),
         over_http(open_store(location, account="other").create_key(person="dana")),
         over_http(shared, person="dana", assistant="coach"),
-        over_http(shared),
+        over_http(shared, person="me"),
     ):
         assert "Alder" not in call("recall", query="Where do I work?") + call("brief") + call("history") + call.read()
         call("recall", query="Where do I work?", person="dana", fails=True)

@@ -41,7 +41,7 @@ def _scratch_database() -> Iterator[Any]:
         path = Path(folder, "spool")
         with closing(sqlcipher3.connect(path, check_same_thread=False)) as database:
             database.execute(f"PRAGMA key = \"x'{secrets.token_hex(32)}'\"")
-            database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+            database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = 256")
             database.execute("CREATE TABLE blocks (start INTEGER PRIMARY KEY, data BLOB)")
             with suppress(PermissionError):  # so that a killed process leaves no file; Windows does not allow it
                 path.unlink()

@@ -56,12 +56,8 @@ def _values(text: str) -> Iterator[Value]:
     for word in text.split():
         start = text.index(word, start)
         if (value := read_value(text, start)) and value.text.lower().strip(_PUNCTUATION) not in _NO_ANSWER:
-            may_be_plain = previous in _BEFORE_A_VALUE
-            if (
-                is_unwordlike(value.text)
-                or value.text[:1].isdigit()
-                or (may_be_plain and any(as_password(text, value)))
-            ):
+            is_phrase = previous in _BEFORE_A_VALUE and any(as_password(text, value))
+            if is_phrase or is_unwordlike(value.text) or value.text[:1].isdigit():
                 yield value
         start, previous = start + len(word), word.lower()
 

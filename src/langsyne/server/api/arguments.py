@@ -30,9 +30,7 @@ _SILENCE_SECONDS = 60
 Known = Mapping[str, Parameter]
 
 SCOPE = {
-    "person": Parameter(
-        str | None, None, "Whose memory. By default the key's, or `me` if the account has nobody else."
-    ),
+    "person": Parameter(str | None, None, "Whose memory. By default the key's, or `me` if there is nobody else."),
     "assistant": Parameter(str | None, None, "With which assistant. By default the key's, else `default`."),
 }
 
