@@ -4,10 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from sqlalchemy import Connection
 
-from langsyne.language.encoder import Passage, Vectors
+from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import by_seq
+from langsyne.language.encoder import PASSAGE_TOKENS, Encoder, Passage, Vectors
 from langsyne.language.sentences import Span
 from langsyne.recall.candidates import Scan
+from langsyne.recall.excerpts import excerpt
 from langsyne.recall.query import Query
 from langsyne.search import bits
 from langsyne.search.bits import Bits
@@ -19,6 +23,8 @@ _SAME_WORD = 0.65  # and in a text that holds it
 KEYWORD_ONLY = 0.5  # and in a text that holds it outside the tokens that were read
 _PHRASE_TOKENS = 12
 _PASSAGES_READ = 3
+_ENCODED_AT_ONCE, _A_PASSAGE = 3, 400  # messages; characters
+_LIKELY = 0.6  # of the best candidate's keyword score
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +47,29 @@ class Matches:
     """For a long message's column, the passage nearest the question."""
 
 
-def match(read: Callable[[list[int]], Tokens], index: Index, query: Query, scan: Scan, rows: Rows) -> Matches:
+def encode_waiting(
+    connection: Connection, memory: MemoryRow, index: Index, encoder: Encoder | None, scan: Scan, rows: Rows
+) -> dict[int, Passage]:
+    """By seq, the matching part of the likeliest candidates that have no vectors yet.
+
+    Keywords alone score less than vectors do, so an exact match would lose to any encoded near miss.
+    """
+    if encoder is None or index.passages is None or index.seq[rows[-1]] <= index.encoded_through:
+        return {}
+    is_likely = scan.keywords[rows] > _LIKELY * scan.keywords[rows].max()
+    waiting = rows[is_likely & (index.seq[rows] > index.encoded_through)]
+    waiting = waiting[index.best_first(waiting, scan.keywords[waiting])[:_ENCODED_AT_ONCE]]
+    weights = {hit.term: hit.weight for hit in scan.hits}
+    return {
+        seq: passage
+        for seq, message in by_seq(connection, memory, index.seq[waiting].tolist()).items()
+        for passage in encoder.encode(excerpt(message.text, weights, width=_A_PASSAGE), max_tokens=PASSAGE_TOKENS)[:1]
+    }
+
+
+def match(
+    read: Callable[[list[int]], Tokens], fresh: dict[int, Passage], index: Index, query: Query, scan: Scan, rows: Rows
+) -> Matches:
     terms = np.zeros((len(scan.hits), len(rows)), np.float32)
     for strengths, hit in zip(terms, scan.hits, strict=True):
         places = places_in(hit.rows, rows)
@@ -70,6 +98,11 @@ def match(read: Callable[[list[int]], Tokens], index: Index, query: Query, scan:
     gists = np.zeros((len(rows), len(index.passages) * 8), np.uint8)
     if columns:
         gists[columns] = bits.as_rows(index.passages[:, places[columns]])
+    for seq, passage in fresh.items():
+        columns.append(column := int(index.seq[rows].searchsorted(seq)))
+        blocks.append(bits.pack(passage.tokens).tobytes())
+        gists[column] = bits.pack(passage.pooled[None])[0]
+    if columns:
         by_word, phrase[columns], peak[columns] = _compare(query, query.passage, blocks, gists.shape[1])
         least = np.where(index.on_screen[rows[columns]], np.float32(_SAME_WORD), np.float32(KEYWORD_ONLY))
         words[:, columns] = np.maximum(by_word, holds[:, columns] * least)  # a piece keeps few of its tokens

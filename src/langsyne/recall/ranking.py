@@ -1,6 +1,6 @@
 """One question's ranking of one memory, with all that went into it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,15 +9,16 @@ from sqlalchemy import Connection
 from langsyne.facts.ledger import Ledger
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import seqs_of
-from langsyne.language.encoder import Vectors
+from langsyne.language.encoder import Encoder, Vectors
 from langsyne.recall import candidates, seen, whereabouts
 from langsyne.recall.bearing import Bearing, bearing_of
 from langsyne.recall.candidates import Scan
 from langsyne.recall.echoes import echoes
-from langsyne.recall.matching import Matches, match
+from langsyne.recall.matching import Matches, encode_waiting, match
 from langsyne.recall.query import Query
 from langsyne.recall.repeats import staleness
 from langsyne.recall.request import Request
+from langsyne.recall.retelling import Retold, retold
 from langsyne.recall.signals import Signals, Surroundings, contributions, signals
 from langsyne.recall.whereabouts import Whereabouts
 from langsyne.search.index import NOBODY, Index, Mask, Rows, among
@@ -52,6 +53,7 @@ def rank(
     memory: MemoryRow,
     index: Index,
     tokens: TokenCache,
+    encoder: Encoder | None,
     ledger: Ledger,
     query: Query,
     request: Request,
@@ -81,21 +83,39 @@ def rank(
     if not eligible.any():
         return None
     certain = np.concatenate([stating, where.likeliest(scan), index.rows_of([also] if also else [])])
-    rows = candidates.choose(index, query, scan, eligible, visible, request.limit, certain)
-    matches = match(partial(tokens.read, connection, memory, index.encoder), index, query, scan, rows)
-    around = Surroundings(index, rows)
-    found = signals(index, query, scan, matches, around) | {
-        "states_asked_fact": among(rows, stating).astype(np.float32)
-    }
-    parts = contributions(found) | where.bonuses(rows)
-    scores = np.sum([*parts.values()], axis=0)
-    parts["repeated"] = -_REPEATED * staleness(index, rows, np.where(eligible[rows], scores, -np.inf))
-    scores += parts["repeated"]
-    order = index.best_first(rows, scores)
-    misleading = seen.misleading(connection, memory, index, query, scan, rows[order])
-    visible[misleading] = eligible[misleading] = False
-    if not len(order := order[eligible[rows[order]]]):
-        return None
-    return Ranking(
-        memory, index, query, bearing, where, visible, eligible, scan, matches, around, found, parts, scores, order
-    )
+    stored = partial(tokens.read, connection, memory, index.encoder)
+
+    def scored(certain: Rows) -> Ranking:
+        rows = candidates.choose(index, query, scan, eligible, visible, request.limit, certain)
+        fresh = encode_waiting(connection, memory, index, encoder, scan, rows)
+        matches, around = match(stored, fresh, index, query, scan, rows), Surroundings(index, rows)
+        found = signals(index, query, scan, matches, around)
+        found["states_asked_fact"] = among(rows, stating).astype(np.float32)
+        parts = contributions(found) | where.bonuses(rows)
+        scores = np.sum([*parts.values()], axis=0)
+        parts["repeated"] = -_REPEATED * staleness(index, rows, np.where(eligible[rows], scores, -np.inf))
+        scores += parts["repeated"]
+        order = index.best_first(rows, scores)
+        misleading = seen.misleading(connection, memory, index, query, scan, rows[order])
+        visible[misleading] = eligible[misleading] = False
+        order = order[eligible[rows[order]]]
+        return Ranking(
+            memory, index, query, bearing, where, visible, eligible, scan, matches, around, found, parts, scores, order
+        )
+
+    ranking = scored(certain)
+    if told := retold(connection, memory, index, query, scan, eligible, ranking.matches.rows[ranking.order]):
+        if told.statement not in ranking.matches.rows:
+            ranking = scored(np.append(certain, told.statement))
+        return _with_statement_first(ranking, told)
+    return ranking if len(ranking.order) else None
+
+
+def _with_statement_first(ranking: Ranking, told: Retold) -> Ranking:
+    """The exchanges that repeat it keep their order, below it."""
+    rows, scores = ranking.matches.rows, ranking.scores
+    lead = scores[ranking.order[0]] - scores[rows == told.statement][0]
+    penalty = np.where(told.exchanges[rows], -(lead + _REPEATED), 0).astype(np.float32)
+    order = ranking.index.best_first(rows, scores := scores + penalty)
+    order = order[ranking.eligible[rows[order]]]
+    return replace(ranking, parts=ranking.parts | {"retold": penalty}, scores=scores, order=order)

@@ -81,7 +81,7 @@ class Recaller:
             message = asked_about(connection, memory, request.explain) if request.explain else None
             seq = message.seq if message else None
             with self._ledgers.current(connection, memory) as ledger:
-                ranking = rank(connection, memory, index, self._indexes.tokens, ledger, asked, request, seq)
+                ranking = rank(connection, memory, index, self._indexes.tokens, encoder, ledger, asked, request, seq)
                 if ranking is None:
                     reason = "there is no message to search" if asked.words else "the query has no words"
                     return nothing(reason, degraded), message
