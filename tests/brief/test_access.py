@@ -52,6 +52,19 @@ def test_screened_reads_leave_those_topics_out(store, assistant):
     assert [each.text for each in memory.messages(withhold=True)] == ["[withheld]", "I love dinosaurs."]
 
 
+def test_what_only_its_meaning_gives_away_is_withheld_too(store):
+    store.assistant("tutor", never_learn="health")
+    memory, question = store.memory("kit", "tutor"), "What do I take every morning?"
+    [id_, _] = memory.add(["I take zorvaline every morning.", "I love dinosaurs."], conversation="one")
+    assert store.settle()
+    shown = [memory.recall(question), memory.recall("dinosaurs"), memory.messages(withhold=True)]
+    assert "zorvaline" not in repr(shown)
+    assert memory.why(question, id_).stage == "excluded"
+    assert memory.recall(question, withhold=False).evidence[0].message_id == id_
+    store.assistant("tutor", never_learn=[])
+    assert memory.recall(question).evidence[0].message_id == id_
+
+
 def test_what_is_withheld_neither_hides_an_answer_nor_comes_along_as_a_facts_source(store):
     store.assistant("tutor", never_learn="health", reads_default=True)
     store.memory("kit").add(["I work at Birch, even with my diabetes and daily insulin.", "I work at Birch."])

@@ -110,7 +110,7 @@ def test_outreach_is_polled_and_acknowledged(cli, open_store):
     store.assistant("default", outreach=True)
     store.memory("me").add("I have a job interview on Friday", at="2026-03-02T12:00")
     assert store.settle()
-    assert cli.json("configure", "--quiet-hours", "22-7")["quiet_hours"] == ["22:00", "07:00"]
+    assert cli.json("configure", "--quiet-hours", "22-7", "--timezone", "UTC")["quiet_hours"] == ["22:00", "07:00"]
     assert "of 5: they have it planned" in cli("thoughts", "--now", "2026-03-06T08:00")[0]
     [message] = cli.json("outreach", "--everyone", "--now", "2026-03-06T08:00")
     cli("acknowledge", message["id"])

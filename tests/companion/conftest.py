@@ -10,7 +10,9 @@ def location(request, new_location):
 @pytest.fixture
 def memory(store):
     store.assistant("robin", outreach=True, thinking_calls=0)
-    return store.memory("dana", "robin")
+    memory = store.memory("dana", "robin")
+    memory.configure(timezone="UTC")
+    return memory
 
 
 @pytest.fixture

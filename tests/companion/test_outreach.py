@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from zoning import system_zone
 
 from langsyne import InvalidInput
 from langsyne.companion.motivation import Opener, Spark, Window
@@ -67,6 +68,7 @@ def test_a_cancellation_stops_a_message_that_was_already_handed_out(memory, comp
 
 
 def test_quiet_hours_are_the_persons_own(memory, companion):
+    memory.configure(timezone=None)
     memory.add("I have a job interview on Friday", at="2026-06-01T12:00+09:00")
     assert companion.outreach("2026-06-04T23:30Z") == []  # 08:30 where they last spoke
     assert companion.outreach("2026-06-05T00:30Z")
@@ -78,6 +80,17 @@ def test_quiet_hours_are_the_persons_own(memory, companion):
     for bad in ("night", (22, 22), (25, 7), [22], True):
         with pytest.raises(InvalidInput, match="quiet_hours"):
             memory.configure(quiet_hours=bad)
+
+
+def test_with_no_zone_known_any_hour_could_be_night(memory, companion, tell):
+    memory.configure(timezone=None)
+    tell(INTERVIEW)
+    hours = [datetime(2026, 6, 5, hour, 5, tzinfo=UTC) for hour in range(24)]
+    assert not any(map(companion.outreach, hours))
+    with system_zone("America/Los_Angeles"):
+        assert next(filter(companion.outreach, hours[7:])).hour == 16  # 09:05 there
+    memory.configure(quiet_hours=None)
+    assert any(map(companion.outreach, hours))
 
 
 def test_stop_messaging_me_holds_at_once_and_outlives_its_message(memory, companion, tell):
@@ -175,6 +188,7 @@ def test_two_processes_make_one_message(open_store, location, memory, tell, cloc
 def test_no_two_people_share_a_messages_id(store, memory):
     people = memory, store.memory("omar", "robin")
     for each in people:
+        each.configure(timezone="UTC")
         each.add({"id": "1", "content": "I have a job interview on Friday"})
     assert len({each.companion.outreach(FRIDAY)[0].id for each in people}) == 2
 

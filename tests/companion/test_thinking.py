@@ -47,7 +47,9 @@ def store(open_store, location, llm_server, model):
 @pytest.fixture
 def memory(store):
     store.assistant("robin", persona="You are Robin, a calm friend.", outreach=True)
-    return store.memory("dana", "robin")
+    memory = store.memory("dana", "robin")
+    memory.configure(timezone="UTC")
+    return memory
 
 
 @pytest.fixture

@@ -83,3 +83,19 @@ def test_a_contact_cannot_pass_for_the_person_or_the_assistant(read):
 def test_a_later_export_may_begin_anywhere(load):
     later = "".join(GROUP.splitlines(keepends=True)[2:]) + "14/04/25, 09:00 - Kai: ok\n" * 2
     assert [load(GROUP), load(later), load(later)] == [2, 2, 0]
+
+
+@pytest.mark.parametrize("file", ["WhatsApp Chat with {}.txt", "{}/_chat.txt"])
+def test_one_greeting_sent_to_two_people_is_kept_in_both_chats(load, memory, file):
+    def chat(friend):
+        return f"31/12/25, 23:59 - Dana: Happy new year!\n31/12/25, 23:59 - {friend}: You too, from {friend}\n"
+
+    def load_both():
+        return [load(chat(friend), file.format(friend)) for friend in ("Kai", "Lu")]
+
+    assert [load_both(), load_both()] == [[2, 2], [0, 0]]
+    assert load(chat("Lu") + "13/01/26, 09:00 - Lu: Lunch?", "WhatsApp Chat with Lu Wen.txt") == 1
+    lus = memory.messages()[-1].conversation
+    assert [each.name for each in memory.messages(lus)] == ["Dana", "Lu", "Lu"]
+    memory.forget(memory.messages(lus)[0].id)
+    assert (load_both(), len(memory.messages())) == ([0, 0], 4)

@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from langsyne import InvalidInput
+
 pytestmark = pytest.mark.served_too
 
 NOON = "2026-03-01T12:00Z"
@@ -48,12 +50,23 @@ def test_messages_are_in_the_order_said_and_equal_times_keep_theirs(memory):
 
 
 def test_a_known_id_changes_nothing(memory, clock):
-    memory.add([{"id": "m", "content": "red"}, {"id": "m", "content": "blue"}])
+    memory.add([{"id": "m", "content": "red"}, {"id": "m", "content": "red"}])
     before = memory.messages()
     clock.advance(days=1)
     assert memory.add({"id": "m", "content": "green"}, conversation="other") == ["m"]
     assert memory.messages() == before
     assert texts(memory) == ["red"]
+
+
+def test_one_id_for_two_messages_in_a_batch_is_refused(memory):
+    for other in (
+        {"content": "blue"},
+        {"content": "red", "role": "assistant"},
+        {"content": "red", "conversation": "d"},
+    ):
+        with pytest.raises(InvalidInput, match="messages 1 and 3 differ, but have the same id"):
+            memory.add([{"id": "m", "content": "red"}, "between", {"id": "m", **other}])
+    assert texts(memory) == []
 
 
 def test_the_same_words_with_no_time_or_id_are_said_again(memory):

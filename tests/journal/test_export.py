@@ -1,10 +1,12 @@
 """Export and restore, within a database and between the two."""
 
+import io
 import json
 
 import pytest
 
 from langsyne import InvalidInput
+from langsyne.importers import import_files
 
 pytestmark = pytest.mark.served_too
 
@@ -63,6 +65,47 @@ def test_restoring_keeps_a_memorys_own_settings_and_expires_nothing(store, memor
     target.restore(memory.export())
     settings = target.configure()
     assert (settings.timezone, settings.aliases, settings.retention) == ("Europe/Lisbon", ("Dee",), None)
+
+
+def test_restoring_brings_back_the_names_that_a_blank_form_had_cleared(store, memory, values):
+    original = store.memory("original")
+    original.configure(aliases=["Dana Reyes"], timezone="Asia/Tokyo", attributes={"car": "one"})
+    original.add({"name": "Dana Reyes", "content": "I work at Birch."})
+    memory.configure(aliases=[], timezone=None, attributes={})
+    memory.restore(original.export())
+    assert memory.settle()
+    assert (memory.settings(), values()) == (original.settings(), ["birch"])
+    memory.configure(aliases=["Dee"])
+    memory.restore(original.export())
+    assert memory.settings().aliases == ("Dee", "Dana Reyes")
+
+
+def test_an_export_that_is_not_whole_is_refused_before_anything_is_stored(store, memory, tell, caplog, tmp_path):
+    tell("2026-01-01 I work at Alder.", "2026-01-01 I own a tuba.")
+    memory.correct(memory.facts(attribute="employer")[0].id, "Cedar")
+    memory.forget("m1")
+    records, copy = list(memory.export()), store.memory("copy")
+
+    def without(kind):
+        return [record for record in records if record["type"] != kind]
+
+    def as_file(kept):
+        return "export.jsonl", io.BytesIO("".join(json.dumps(each) + "\n" for each in kept).encode())
+
+    for damaged in (*(records[:end] for end in range(1, len(records))), without("directive"), [*records, records[1]]):
+        for form in (list, iter):
+            with pytest.raises(InvalidInput, match=r"cut off|damaged|after the last"):
+                copy.restore(form(damaged))
+    with pytest.raises(InvalidInput, match="cut off"):
+        import_files(copy, as_file(records[:-1]))
+    assert copy.messages() == []
+    assert copy.restore(iter(without("tombstones"))) == 2
+    assert (import_files(copy, as_file(records)).notices, caplog.text) == ([], "")
+
+    older = [{name: value for name, value in records[0].items() if name != "counted"}, *records[1:-1]]
+    assert store.memory("older").restore(older) == 2
+    assert "cannot prove that it is whole" in caplog.text
+    assert "cannot prove that it is whole" in import_files(copy, as_file(older)).notices[0]
 
 
 def test_a_half_read_export_holds_up_nothing(store, memory):

@@ -1,8 +1,11 @@
 """When it happened, when it was said, and when it was recorded."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import pytest
+from zoning import system_zone
+
+from langsyne.journal import zones
 
 pytestmark = pytest.mark.served_too
 
@@ -28,14 +31,39 @@ def test_tomorrow_is_the_speakers_tomorrow(memory):
     assert {message.at.isoformat(): str(message.happened_at.date()) for message in memory.messages()} == days
 
 
-def test_the_machines_zone_plays_no_part(python, location):
-    script = """
-        memory = langsyne.open(sys.argv[1], encoder=False).memory("dana")
-        for at in ("2026-03-03T21:30-08:00", "2026-03-05T21:30", 1773000000):
+@pytest.mark.local_only
+def test_until_a_zone_is_set_the_systems_stands_in_unless_the_process_serves_others(memory, clock, monkeypatch):
+    [known] = memory.add("I keep bees", at="2026-01-01T10:00")
+    clock.set("2026-06-02T01:00")
+    with system_zone("America/Los_Angeles"):
+        assert memory.add("I keep bees", at="2026-01-01T10:00") == [known]
+        for at in ("2026-03-03T21:30+09:00", "2026-03-05T21:30", 1773000000, None):
             memory.add("The dentist is tomorrow", at=at)
-        print(*(f"{message.at:%dT%H%z}>{message.happened_at:%d}" for message in memory.messages()))
-    """
-    assert python.run(script, location, env={"TZ": "JST-9"}) == "03T21-0800>04 05T21+0000>06 08T20+0000>09"
+        monkeypatch.setattr(zones, "_is_the_persons", True)  # so that it is put back
+        zones.disown_system_zone()
+        memory.add("The dentist is tomorrow")
+    said = [f"{each.at:%dT%H%z}>{each.happened_at:%d}" for each in memory.messages()[1:]]
+    assert said == ["03T21+0900>04", "05T21-0800>06", "08T13-0700>09", "01T18-0700>02", "02T01+0000>03"]
+
+
+def test_live_messages_keep_their_order_when_the_clock_steps_back(memory, clock, values):
+    memory.add("An appointment", at=clock.now + timedelta(hours=5), conversation="dated ahead")
+    began = clock.now
+    memory.add("I work at Alder.", conversation="c")
+    clock.advance(hours=-1)
+    for text in ("Sorry, I meant Cedar.", "Thanks."):
+        memory.add(text, conversation="c")
+        clock.advance(minutes=-1)
+    assert memory.settle()
+    assert [each.text for each in memory.messages("c")] == ["I work at Alder.", "Sorry, I meant Cedar.", "Thanks."]
+    assert memory.messages("c")[-1].at - began < timedelta(seconds=1)
+    for value in ("Birch", "Elm"):
+        memory.correct(memory.facts(attribute="employer")[0].id, value)
+        clock.advance(minutes=-1)
+    assert values() == ["elm"]
+    clock.advance(days=-365)  # the clock was a year fast, and must not misdate all that follows
+    memory.add("Hello", conversation="later")
+    assert memory.messages("later")[0].at == clock.now
 
 
 @pytest.mark.local_only  # ISO 8601 cannot tell the second 01:30 of a night without its offset

@@ -125,7 +125,7 @@ def test_reading_costs_no_more_in_a_memory_of_ten_thousand_facts(unaided, llm_se
     ]
     parts = [{"message_id": id_, "span": [0, len(said)], "findings": findings}]
     reading = {"type": "reading", "id": "l_1", "model": "m", "recorded_at": "2026-01-01", "parts": parts}
-    full.restore([next(full.export()), reading])
+    full.restore([{"type": "memory", "format": 1}, reading])
     assert len(full.facts()) == 10_000
     for memory in (store.memory("empty"), full):
         before = len(llm_server.requests)

@@ -63,7 +63,6 @@ class Invocation:
             location,
             account=self.account,
             llm=llm or False,
-            clock=local_now,
             encoder=None if encoder else False,
             worker=worker,
             share_llm=share_llm,

@@ -23,8 +23,7 @@ Results go to stdout; progress, notices and errors go to stderr. With `--json`, 
 document, or nothing if the command could not run. Readable output shows control characters as escapes.
 
 A `TIME` is ISO 8601: `2026-03-14`, `2026-03-14T09:30` or `2026-03-14T09:30+01:00`. One with no offset
-is in the person's time zone (`configure --timezone`), or in UTC until that is set. Until then, the
-current time carries this machine's offset.
+is in the person's time zone (`configure --timezone`), or in this machine's until that is set.
 
 `add`, `import`, `pin`, `chat`, `ui`, `capture`, `worker`, `serve`, `mcp`, `hook`, `keys create`, and a `configure` or
 `assistant` that changes something, make the store if it is new. The others refuse a folder that holds no store, so a

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import MAXYEAR, datetime, timedelta, timezone
+from datetime import MAXYEAR, UTC, datetime
 from functools import cached_property
 
 from langsyne.brief.subjects import subject_of
@@ -49,9 +49,8 @@ class Mind:
         self._views = views
 
     def at(self, scope: Scope, now: datetime | None) -> Moment:
-        """Until the person's zone is set, the offset that they last spoke in stands for it."""
         view = self._views.current(scope, now)
-        zone = view.settings.zone or timezone(timedelta(seconds=view.digest.utc_offset))
+        zone = view.settings.zone_of(view.digest.utc_offset) or UTC
         return Moment(view, view.settings.localise(now or self._journal.clock()).astimezone(zone))
 
     def thoughts(self, scope: Scope, now: datetime | None) -> list[Thought]:

@@ -1,16 +1,17 @@
 """Keeping an assistant from learning the topics that it was told not to. When in doubt, a sentence is withheld."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from sqlalchemy import Connection
 
 from langsyne.extraction.statement import Claim
 from langsyne.facts.results import Fact
-from langsyne.journal import assistants
+from langsyne.journal import assistants, bookkeeping, memories
 from langsyne.journal.memories import Scope
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import MESSAGE_TOKENS, PASSAGE_TOKENS, Vectors
@@ -62,9 +63,10 @@ _FAMILIES = (
 
 
 class Topics:
-    """What can be told from words and attributes alone."""
+    """What can be told from words and attributes alone, and the messages already found to touch them in meaning."""
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], message_ids: Collection[str] = ()) -> None:
+        self.message_ids = message_ids
         families = [each for each in _FAMILIES if any(re.search(each.named_by, name, re.I) for name in names)]
         self.attributes = {attribute for family in families for attribute in family.attributes.split()}
         self._words = [re.compile(rf"\b(?:{family.words})", re.IGNORECASE) for family in families]
@@ -78,8 +80,11 @@ class Topics:
     def touch_evidence(self, text: str, facts: Iterable[Fact]) -> bool:
         return self.touch(text) or any(fact.attribute in self.attributes for fact in facts)
 
+    def touch_message(self, id_: str, text: str, facts: Iterable[Fact] = ()) -> bool:
+        return id_ in self.message_ids or self.touch_evidence(text, facts)
+
     def veil(self, message: Message) -> Message:
-        return replace(message, text="[withheld]") if self.touch(message.text) else message
+        return replace(message, text="[withheld]") if self.touch_message(message.id, message.text) else message
 
     def touch_claim(self, claim: Claim) -> bool:
         return claim.attribute in self.attributes
@@ -92,7 +97,12 @@ def topics(names: tuple[str, ...]) -> Topics:
 
 def withheld_from(database: Database, scope: Scope) -> Topics:
     with database.read() as connection:
-        return topics(assistants.of(connection, scope).never_learn)
+        return withheld_in(connection, scope, assistants.of(connection, scope).never_learn)
+
+
+def withheld_in(connection: Connection, scope: Scope, names: tuple[str, ...]) -> Topics:
+    memory = memories.find(connection, scope) if names else None
+    return Topics(names, bookkeeping.ids_withheld(connection, memory)) if memory else topics(names)
 
 
 class Screen:

@@ -1,5 +1,6 @@
 """Storing what was checked. It uses only a memory's public calls, so the memory may be on a server."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,13 +11,22 @@ from langsyne.errors import InvalidInput
 from langsyne.importers import decoding
 from langsyne.importers.detection import CheckedFile
 from langsyne.importers.options import Options
+from langsyne.importers.overlaps import Chats
 from langsyne.importers.planning import Importable, Plan, planned
 from langsyne.importers.reader import MessageReader, Record
 from langsyne.importers.results import FileReport, OnStep, Report, Step
+from langsyne.journal import checks
 from langsyne.journal.messages import Message
+from langsyne.journal.retention import Expiry
 from langsyne.journal.settings import Settings
 from langsyne.language.scrubbing import scrub
 
+log = logging.getLogger(__name__)
+
+_EXPIRED = (
+    "{path}: {expired:,} of {of:,} messages are past this memory's retention, and will not be kept. "
+    "To keep them, lengthen the retention and import again."
+)
 _NAMES_SHOWN = 5
 _MESSAGES_A_STEP = 100
 
@@ -27,6 +37,8 @@ class Target(Protocol):
     def settings(self) -> Settings: ...
 
     def configure(self, *, aliases: Iterable[str] = ...) -> Settings: ...
+
+    def expiring(self) -> Expiry: ...
 
     def restore(self, records: Iterable[Mapping[str, Any]]) -> int: ...
 
@@ -71,41 +83,57 @@ class Storing:
         self._plan, self._progress = plan, progress
         self._done, self._total = 0, sum(file.messages for file in plan.files)
         self._own_names = _own_names(plan)
+        self._chats: Chats | None = None
 
-    def into(self, memory: Target, restore_store: Callable[[Iterator[Record]], int] | None = None) -> Report:
+    def into(
+        self,
+        memory: Target,
+        restore_store: Callable[[Iterator[Record]], int] | None = None,
+        tell: Callable[[str], object] = log.warning,
+    ) -> Report:
+        """`tell` is told what retention will not keep of a file, before any of that file is stored."""
         files, settings = self._plan.files, Settings()
         stores = [file for file in files if file.is_of_a_store]
         if stores and restore_store is None:
             raise InvalidInput(f"{stores[0].source.name} is the export of a whole store, which `Store.restore` takes")
-        reports = []
+        reports, notices = [], [notice for file in files for notice in file.findings.notices]
         for file in files:
             if restore_store and file.is_of_a_store:
-                new = restore_store(self._counted(file, file.records()))
+                new, expired = restore_store(self._counted(file, file.records())), 0
             else:
-                settings = self._settings(memory)
-                new = self._store(memory, file, settings)
-            reports.append(FileReport(file.source.name, file.reader.name, new, file.messages - new))
-        new = sum(report.new for report in reports)
-        notices = [
+                settings, expiry = self._settings(memory), _expiry(memory, file)
+                if expired := _count_expired(file, settings, expiry):
+                    notices.append(_EXPIRED.format(path=file.source.name, expired=expired, of=file.messages))
+                    tell(notices[-1])
+                new = min(self._store(memory, file, settings, expiry), file.messages - expired)
+            reports.append(FileReport(file.source.name, file.reader.name, new, file.messages - new - expired, expired))
+        new, expired = sum(each.new for each in reports), sum(each.expired for each in reports)
+        notices += [
             f"{file.source.name} is not UTF-8, so it is read as Windows-1252; see --encoding."
             for file in files
             if file.source.encoding == decoding.MIXED
         ]
-        return Report(new, self._total - new, reports, self._plan.skipped, _candidates(files, settings), notices)
+        known, speakers = self._total - new - expired, _candidates(files, settings)
+        return Report(new, known, reports, self._plan.skipped, speakers, notices, expired)
 
     def _settings(self, memory: Target) -> Settings:
         settings = memory.settings()
         added = [name for name in self._own_names if settings.speaker("user", name) != "user"]
         return memory.configure(aliases=[*settings.aliases, *added]) if added else settings
 
-    def _store(self, memory: Target, file: CheckedFile, settings: Settings) -> int:
+    def _store(self, memory: Target, file: CheckedFile, settings: Settings, expiry: Expiry) -> int:
         reader, records = file.reader, self._counted(file, file.records(settings))
         if not isinstance(reader, MessageReader):
-            return memory.restore(records)
-        records = (_dated(record, settings) for record in records)
+            return memory.restore(records)  # whole, so that expiry takes a message's edits with it
+        app = file.source.options.app or reader.app
+        records = (_dated(record, settings) for record in records if not _is_expired(record, settings, expiry))
+        if reader.is_one_chat:
+            self._chats = self._chats or Chats(memory.messages(app=app))
+            name = self._chats.name_for(_dated(record, settings) for record in file.records(settings))
+            records = self._chats.filed_under(name, records)
         if not reader.is_revised:
             return memory.restore(records)
-        stored = {each.id: each for each in memory.messages(app=file.source.options.app or reader.app)}
+        stored = {each.id: each for each in memory.messages(app=app)}
         revisions: list[Record] = []
         new = memory.restore(_noting_revisions(records, stored, settings, revisions))
         for record in revisions:
@@ -119,6 +147,26 @@ class Storing:
             if self._done % _MESSAGES_A_STEP == 0:
                 self._progress(Step("storing", file.source.name, self._done, self._total))
         self._progress(Step("storing", file.source.name, self._done, self._total))
+
+
+def _expiry(memory: Target, file: CheckedFile) -> Expiry:
+    """An export may bring a retention of its own, so that goes in first."""
+    if not isinstance(file.reader, MessageReader):
+        opening = next(file.records())
+        kept = {name: days for name, days in (opening["settings"] or {}).items() if name.endswith("retention")}
+        memory.restore([opening | {"settings": kept}])
+    return memory.expiring()
+
+
+def _count_expired(file: CheckedFile, settings: Settings, expiry: Expiry) -> int:
+    if isinstance(file.reader, MessageReader) and expiry.said_by is None:
+        return 0  # without reading it once more
+    return sum(_is_expired(record, settings, expiry) for record in file.records(settings))
+
+
+def _is_expired(record: Record, settings: Settings, expiry: Expiry) -> bool:
+    at = checks.optional_moment("at", record.get("at")) if record["type"] == "message" else None
+    return at is not None and expiry.takes(record.get("role", "user"), settings.localise(at))
 
 
 def _dated(record: Record, settings: Settings) -> Record:

@@ -23,10 +23,10 @@ class Options:
         return cls(
             me=tuple(name.strip() for name in checks.names("names", "me", me, limits.ALIASES)),
             mine=checks.flag("mine", mine),
-            app=checks.optional_name("app", app),
+            app=checks.optional_label("app", app),
             date_order=DateOrder(date_order) if date_order else None,
             encoding=checks.optional_name("the encoding", encoding),
         )
 
     def is_me(self, name: str) -> bool:
-        return any(name.casefold() == own.casefold() for own in self.me)
+        return any(checks.composed(name).casefold() == own.casefold() for own in self.me)

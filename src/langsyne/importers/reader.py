@@ -58,6 +58,7 @@ class Findings:
     speakers: Counter[str] = field(default_factory=Counter)
     own_names: set[str] = field(default_factory=set)
     """Those that the person turned out to use, given `me`."""
+    notices: list[str] = field(default_factory=list)
 
     def skip(self, reason: str, count: int = 1, *, broken: bool = False) -> None:
         if len(self.skipped) >= _MOST_REASONS and (reason, broken) not in self.skipped and broken:
@@ -105,6 +106,8 @@ class MessageReader(Reader):
     app: ClassVar[str | None] = None
     is_revised: ClassVar[bool] = False
     """Its items are edited in place, so a known id with other words replaces the stored message."""
+    is_one_chat: ClassVar[bool] = False
+    """A file is one chat, and its messages' ids do not say which."""
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)

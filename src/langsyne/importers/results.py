@@ -25,6 +25,8 @@ class FileReport:
     """With the events and notes that had changed since they were last imported."""
     known: int
     """Already there, or forgotten."""
+    expired: int = 0
+    """Older than the memory's retention, and so not kept."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,3 +47,4 @@ class Report:
     speakers: list[str]
     """In chats and mail where nobody is known to be the person, those who said the most: candidates for `me`."""
     notices: list[str]
+    expired: int = 0

@@ -32,7 +32,7 @@ class Key:
 
     def scope(self, person: str | None, assistant: str | None) -> Scope:
         for what, bound, asked in (("person", self.person, person), ("assistant", self.assistant, assistant)):
-            if None not in (bound, asked) and bound != asked:
+            if None not in (bound, asked) and bound != checks.composed(str(asked)):
                 raise NotAllowed(f"this key is bound to another {what}")
         return Scope(
             self.account,
@@ -55,10 +55,10 @@ def digest(secret: str) -> str:
 
 
 def create(journal: Journal, account: str, person: str | None, assistant: str | None, read_only: bool) -> str:
-    bound = {"person": person, "assistant": assistant}
-    for what, name in bound.items():
-        if name is not None:
-            checks.name(what, name, limits.SCOPE_CHARACTERS)
+    given = {"person": person, "assistant": assistant}
+    bound = {
+        what: checks.label(what, name, limits.SCOPE_CHARACTERS) for what, name in given.items() if name is not None
+    }
     secret = new_secret()
     row = {"digest": digest(secret), "id": id_of(secret), "account": account, **bound}
     with journal.database.write() as connection:

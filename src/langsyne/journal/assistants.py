@@ -61,7 +61,7 @@ def lent(assistant: Assistant, scope: Scope) -> Scope | None:
 
 
 def define(journal: Journal, account: str, name: str, given: Mapping[str, object]) -> Assistant:
-    key = {"account": account, "name": checks.name("assistant", name, limits.SCOPE_CHARACTERS)}
+    key = {"account": account, "name": (name := checks.label("assistant", name, limits.SCOPE_CHARACTERS))}
     changes, its_memories = _checked(given), census.of_assistant(account, name)
     blank = journal.database.upsert(assistants).values(asdict(Assistant(name)) | key).on_conflict_do_nothing()
     with journal.database.write() as connection:
@@ -83,7 +83,7 @@ def parse(record: Mapping[str, Any]) -> Assistant:
     """From an export."""
     fields = _checked({field: value for field, value in record.items() if field in _CHECKS})
     fields["never_learn"] = tuple(fields.get("never_learn", ()))
-    return Assistant(checks.name("name", record.get("name"), limits.SCOPE_CHARACTERS), **fields)
+    return Assistant(checks.label("name", record.get("name"), limits.SCOPE_CHARACTERS), **fields)
 
 
 def adopt(journal: Journal, account: str, assistant: Assistant) -> None:

@@ -2,11 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, select
 
 from langsyne.journal.core import Entry, Record
 from langsyne.journal.memories import MemoryRow
-from langsyne.storage.schema import expiries, set_aside, withheld
+from langsyne.storage.schema import expiries, messages, set_aside, withheld
+
+_SET_ASIDE, _WITHHELD = (
+    select(messages.c.id).join_from(table, messages).where(table.c.memory_id == bindparam("memory_id"))
+    for table in (set_aside, withheld)
+)
 
 
 class Bookkeeping:
@@ -20,3 +25,13 @@ class Bookkeeping:
 
     def export(self, connection: Connection, memory: MemoryRow, ids: Mapping[int, str] | None) -> list[Record]:
         return []
+
+
+def ids_set_aside(connection: Connection, memory: MemoryRow) -> list[str]:
+    """Of the messages that background work failed on. Keywords still find them."""
+    return sorted(set(connection.scalars(_SET_ASIDE, {"memory_id": memory.id})))
+
+
+def ids_withheld(connection: Connection, memory: MemoryRow) -> set[str]:
+    """Of the messages in which reading found a topic that must never be learned, by its words or by its meaning."""
+    return set(connection.scalars(_WITHHELD, {"memory_id": memory.id}))

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, and_, case, func, select, tupl
 from langsyne import limits
 from langsyne.journal import checks, pins
 from langsyne.journal.core import READ, SUMMARISE
-from langsyne.journal.memories import Scope, find
+from langsyne.journal.memories import IN_USE, Scope, find
 from langsyne.journal.visits import SCREEN
 from langsyne.storage.jobs import Job
 from langsyne.storage.schema import memories, messages, progress, store_settings
@@ -65,15 +65,15 @@ def of_account(account: str) -> ColumnElement[bool]:
 
 
 def of_person(account: str, person: str) -> ColumnElement[bool]:
-    return and_(of_account(account), memories.c.person == checks.name("person", person, limits.SCOPE_CHARACTERS))
+    return and_(of_account(account), memories.c.person == checks.label("person", person, limits.SCOPE_CHARACTERS))
 
 
 def of_assistant(account: str, assistant: str) -> ColumnElement[bool]:
-    return and_(of_account(account), memories.c.assistant == assistant)
+    return and_(of_account(account), memories.c.assistant == checks.composed(assistant))
 
 
 def scopes(connection: Connection, which: ColumnElement[bool]) -> list[Scope]:
-    rows = connection.execute(select(memories.c.account, memories.c.person, memories.c.assistant).where(which))
+    rows = connection.execute(select(memories.c.account, memories.c.person, memories.c.assistant).where(which, IN_USE))
     return [Scope(*row) for row in sorted(rows)]  # sorted here, as the two databases collate differently
 
 
@@ -82,12 +82,14 @@ def names_after(
 ) -> list[tuple[str, str]]:
     """People with their assistants, in the database's order."""
     names = memories.c.person, memories.c.assistant
-    query = select(*names).where(which, *([tuple_(*names) > after] if after else [])).order_by(*names).limit(limit)
+    query = (
+        select(*names).where(which, IN_USE, *([tuple_(*names) > after] if after else [])).order_by(*names).limit(limit)
+    )
     return [(row.person, row.assistant) for row in connection.execute(query)]
 
 
 def count_memories(connection: Connection, which: ColumnElement[bool]) -> int:
-    return connection.scalar(select(func.count()).select_from(memories).where(which)) or 0
+    return connection.scalar(select(func.count()).select_from(memories).where(which, IN_USE)) or 0
 
 
 def count_messages(connection: Connection, which: ColumnElement[bool]) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """A memory as JSON-ready records. docs/formats.md describes them."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from sqlalchemy import Connection, select, tuple_
@@ -15,19 +16,23 @@ from langsyne.storage.schema import messages
 FORMAT = 1
 _PAGE = 500
 _DIGESTS = 10_000  # in one record
+_REMOVABLE = ("audit", "tombstones")  # from an export that is given to someone else
 
 
 def export(journal: Journal, scope: Scope, *, moving: bool = False) -> Iterator[Record]:
-    """Read a page at a time: a transaction held open by a slow consumer would hold up purges.
-
-    A memory that is `moving` with its store leaves behind what is derived, and takes its audit trail along.
-    """
+    """A memory that is `moving` with its store leaves behind what is derived, and takes its audit trail along."""
     with journal.database.read() as connection:
         memory = memories.find(connection, scope)
-        if memory is None:
-            return
-    names, features = {"person": scope.person, "assistant": scope.assistant}, [] if moving else journal.features()
-    yield {"type": "memory", "format": FORMAT, **names, "settings": memory.stored_settings}
+    if memory:
+        yield from records(journal, memory, moving=moving)
+
+
+def records(journal: Journal, memory: MemoryRow, *, moving: bool = False) -> Iterator[Record]:
+    """Read a page at a time: a transaction held open by a slow consumer would hold up purges."""
+    names = {"person": memory.scope.person, "assistant": memory.scope.assistant}
+    features, proof = ([], {}) if moving else (journal.features(), {"counted": True})  # a store counts its own
+    yield {"type": "memory", "format": FORMAT, **names, **proof, "settings": memory.stored_settings}
+    counts: Counter[str] = Counter()
     page = select(messages).where(messages.c.memory_id == memory.id).order_by(*IN_ORDER).limit(_PAGE)
     next_page = page
     while True:
@@ -39,15 +44,19 @@ def export(journal: Journal, scope: Scope, *, moving: bool = False) -> Iterator[
         yield from (as_record("message", Message.of(row, memory.settings)) for row in rows)
         yield from (as_record("visit", sighting) for sighting in seen)
         yield from derived
+        counts.update(message=len(rows), visit=len(seen))
         if len(rows) < _PAGE:
             break
         next_page = page.where(tuple_(*IN_ORDER) > (rows[-1].said_at, rows[-1].position))
     with journal.database.read() as connection:
-        if (memory := memories.by_id(connection, memory.id)) is None:
+        if (latest := memories.by_id(connection, memory.id)) is None:
             return
-        closing = list(_closing(connection, memory, moving))
-        closing += (record for feature in features for record in feature.export(connection, memory, None))
+        closing = list(_closing(connection, latest, moving))
+        counts.update(record["type"] for record in closing if record["type"] not in _REMOVABLE)
+        closing += (record for feature in features for record in feature.export(connection, latest, None))
     yield from closing
+    if not moving:
+        yield {"type": "end", "counts": dict(+counts)}
 
 
 def _closing(connection: Connection, memory: MemoryRow, moving: bool) -> Iterator[Record]:

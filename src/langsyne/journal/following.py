@@ -4,25 +4,30 @@ A follower's rows commit together with the mark of how far it has come, so it re
 crash, two workers never store the same message, and one memory's rows all come from one version.
 """
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, select, true
 
-from langsyne.errors import EncoderUnavailable
+from langsyne.errors import EncoderUnavailable, safe_cause
 from langsyne.journal import assistants, context, memories
 from langsyne.journal.core import CONSOLIDATE, LEARN, SUMMARISE, Journal
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.visits import ON_SCREEN
 from langsyne.storage.jobs import AT_ONCE
-from langsyne.storage.schema import messages, progress, rereads, store_settings
+from langsyne.storage.schema import messages, progress, rereads, set_aside, store_settings, withheld
 from langsyne.storage.sweeps import Sweep
 
+log = logging.getLogger(__name__)
+
+_HARMLESS = "I live in Leeds."
 _STEP_MESSAGES = 256
 _STEP_SECONDS = 1.0
 _RUN_MESSAGES, _RUN_CHARACTERS = 16, 4_000
@@ -170,8 +175,19 @@ class Learning:
         return rows
 
     def _read(self, follower: Follower, batch: _Batch, seq: int) -> Rows:
+        """A message that the follower keeps failing on is set aside, lest it hold up all that follow."""
         message, before = batch.messages[seq], batch.before.get(seq, ())
-        return follower.rows(self._screen(message, batch.never_learn, before) if batch.never_learn else message, before)
+        for turns in (before, before, ()):  # the fault may be passing, or lie in a turn before
+            try:
+                shown = self._screen(message, batch.never_learn, turns) if batch.never_learn else message
+                return [*follower.rows(shown, turns), *([(withheld, {})] if shown.text != message.text else [])]
+            except (EncoderUnavailable, MemoryError):
+                raise
+            except Exception as error:  # noqa: BLE001 - it is recorded, and reported
+                cause = safe_cause(error)
+                follower.rows(replace(message, text=_HARMLESS), ())  # if this fails too, so does the job
+        log.warning("A message was set aside, because the %s failed on it: %s", follower.name, cause)
+        return [(set_aside, {"follower": follower.name})]
 
     def _store(self, batch: _Batch, follower: Follower, version: str, rows: Mapping[int, Rows]) -> bool:
         """Whether the follower has nothing more to read."""
@@ -186,8 +202,8 @@ class Learning:
                 if memory.edits != batch.memory.edits:
                     return False  # their context may have changed once more
                 _clear_for_rereading(connection, memory, follower, list(rows))
-            for table in follower.tables if batch.after == 0 else ():
-                connection.execute(table.delete().where(table.c.memory_id == memory_id))
+            if batch.after == 0:
+                _clear(connection, memory_id, follower)
             _insert_unforgotten(connection, memory_id, follower, rows)
             mark = {"follower": follower.name, "version": version, "through": through}
             journal.database.put(connection, progress, {"memory_id": memory_id, **mark})
@@ -235,9 +251,19 @@ def _runs(unread: Mapping[int, Message]) -> Iterator[list[int]]:
         yield run
 
 
+def _tables(follower: Follower) -> list[Table]:
+    return [*follower.tables, set_aside, *([withheld] if follower.learns else [])]
+
+
+def _clear(connection: Connection, memory_id: int, follower: Follower, seqs: Sequence[int] | None = None) -> None:
+    for table in _tables(follower):
+        own = table.delete().where(table.c.memory_id == memory_id, true() if seqs is None else table.c.seq.in_(seqs))
+        connection.execute(own.filter_by(follower=follower.name) if table is set_aside else own)
+
+
 def _clear_for_rereading(connection: Connection, memory: MemoryRow, follower: Follower, seqs: Sequence[int]) -> None:
-    for table in (*follower.tables, rereads):
-        connection.execute(table.delete().where(table.c.memory_id == memory.id, table.c.seq.in_(seqs)))
+    _clear(connection, memory.id, follower, seqs)
+    connection.execute(rereads.delete().where(rereads.c.memory_id == memory.id, rereads.c.seq.in_(seqs)))
     summarised = progress.update().filter_by(memory_id=memory.id, follower=SUMMARISE)
     connection.execute(summarised.where(progress.c.through >= min(seqs)).values(through=min(seqs) - 1))
     memories.mark_edited(connection, memory)
@@ -246,6 +272,6 @@ def _clear_for_rereading(connection: Connection, memory: MemoryRow, follower: Fo
 def _insert_unforgotten(connection: Connection, memory_id: int, follower: Follower, rows: Mapping[int, Rows]) -> None:
     still_there = select(messages.c.seq).where(messages.c.memory_id == memory_id, messages.c.seq.in_(rows))
     seqs = connection.scalars(still_there).all()
-    for table in follower.tables:
+    for table in _tables(follower):
         if own := [{"memory_id": memory_id, "seq": seq, **row} for seq in seqs for to, row in rows[seq] if to is table]:
             connection.execute(table.insert(), own)

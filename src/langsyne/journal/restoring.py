@@ -1,9 +1,12 @@
 """Adding an export's journal to a memory. Derived records are skipped, and derived anew."""
 
+import logging
+import pickle
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, timedelta
+from itertools import chain
 from operator import index
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,6 +19,7 @@ from langsyne.journal import (
     memories,
     pins,
     readings,
+    retention,
     settings,
     shapes,
     tombstones,
@@ -31,7 +35,12 @@ from langsyne.journal.pins import Pin
 from langsyne.journal.readings import Reading
 from langsyne.journal.shapes import Draft
 from langsyne.journal.visits import Sighting
+from langsyne.journal.wholeness import UNPROVEN, Tally
+from langsyne.journal.writing import Added
 from langsyne.storage.jobs import in_bulk
+from langsyne.storage.spool import spooled
+
+log = logging.getLogger(__name__)
 
 _BATCH = 500
 
@@ -52,16 +61,40 @@ Parsed = Opening | Draft | Sighting | Directive | Pin | Reading | Jotting | _Tom
 
 def restore(journal: Journal, scope: Scope, records: Iterable[Mapping[str, Any]]) -> int:
     """Returns how many messages were new."""
-    parts = numbered(records, lambda record, number: parse(record, is_first=number == 1))
-    stored, redacts = 0, False
+    tally, stored, expired, redacts = Tally(), 0, 0, False
     try:
-        for part in batched(checked_first(records, parts)):
+        for part in batched(checked_first(records, _parts(records, tally))):
             redacts |= isinstance(part, Opening) and postpone_redaction(part)
-            stored += store(journal, scope, part)
+            added = store(journal, scope, part)
+            stored, expired = stored + added.stored, expired + added.expired
     finally:
         if redacts:
             begin_redaction(journal, scope)
+    if tally.is_unproven:
+        log.warning("The export %s", UNPROVEN)
+    if tally.is_unproven or tally.is_counted:  # an import has said so already
+        retention.announce(expired)
     return stored
+
+
+def _parts(records: Iterable[Mapping[str, Any]], tally: Tally) -> Iterator[Parsed]:
+    """An export that can prove itself whole is held back until it has: half an export lacks the corrections."""
+
+    def read(record: Any, number: int) -> Parsed:
+        part = parse(record, is_first=number == 1)
+        tally.add(record)
+        return part
+
+    parts = numbered(records, read)
+    opening = next(parts, None)
+    if not tally.is_counted:
+        yield from chain([opening], parts)
+        return
+    with spooled(map(pickle.dumps, filter(None, chain([opening], parts)))) as file:
+        tally.finish()
+        with suppress(EOFError):
+            while True:
+                yield pickle.load(file)  # only what was pickled just above
 
 
 def postpone_redaction(opening: Opening) -> bool:
@@ -74,8 +107,8 @@ def begin_redaction(journal: Journal, scope: Scope) -> None:
 
 
 @in_bulk()
-def store(journal: Journal, scope: Scope, part: Parsed | list[Draft], never_learned: Collection[str] = ()) -> int:
-    """Returns how many messages were new. `never_learned` are topics that no reading in the export was shown."""
+def store(journal: Journal, scope: Scope, part: Parsed | list[Draft], never_learned: Collection[str] = ()) -> Added:
+    """`never_learned` are topics that no reading in the export was shown."""
     match part:
         case Opening():
             _adopt_settings(journal, scope, part.settings)
@@ -94,9 +127,9 @@ def store(journal: Journal, scope: Scope, part: Parsed | list[Draft], never_lear
             _adopt_reading(journal, scope, part, never_learned)
         case Jotting():
             _adopt_jotting(journal, scope, part, never_learned)
-        case list():
-            return writing.add(journal, scope, part).stored
-    return 0
+        case list() if part:
+            return writing.store(journal, scope, part)
+    return Added([], 0)
 
 
 def parse(record: object, *, is_first: bool) -> Parsed:
@@ -221,7 +254,7 @@ def _directive(record: Mapping[str, Any]) -> Directive:
     if kind is None:
         raise InvalidInput(f"unknown directive {record.get('kind')!r:.40}")
     at = checks.in_zone(checks.moment("recorded_at", record.get("recorded_at")), UTC)
-    conversation = checks.name("conversation", record.get("conversation")) if kind == "end" else None
+    conversation = checks.label("conversation", record.get("conversation")) if kind == "end" else None
     with suppress(TypeError, LookupError, ValueError):
         anchors = tuple(
             Anchor(checks.name("message_id", each["message_id"]), index(each["start"]), index(each["end"]))

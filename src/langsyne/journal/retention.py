@@ -96,7 +96,7 @@ def restart(journal: Journal, connection: Connection, memory: MemoryRow, setting
     """Setting a retention vouches for the clock, so it ends any hold."""
     _note_look(journal, connection, memory, now := journal.clock())
     journal.jobs.request(connection, memory.id, _EXPIRE)
-    announce(sum(_count(connection, memory, Cutoffs.at(now, settings))))
+    announce(sum(_count(connection, memory, now, settings)))
 
 
 def announce(count: int) -> None:
@@ -109,11 +109,13 @@ def expiring(journal: Journal, scope: Scope, changes: Mapping[str, Any]) -> Expi
     with journal.database.read() as connection:
         if (memory := memories.find(connection, scope)) is None:
             return Expiry(0, 0, *Cutoffs.at(now, Settings.from_json(changes)))
-        cutoffs = Cutoffs.at(now, Settings.from_json({**memory.stored_settings, **changes}))
+        settings = Settings.from_json({**memory.stored_settings, **changes})
         checked_at, is_held = _last_look(connection, memory, now)
-        spoken, seen = _count(connection, memory, cutoffs)
+        spoken, seen = _count(connection, memory, now, settings)
     held_until = checked_at + _HOLD if is_held else now + _HOLD if now - checked_at > _LEAP else now
-    return Expiry(spoken, seen, *cutoffs, held_until if (spoken or seen) and held_until > now else None)
+    return Expiry(
+        spoken, seen, *Cutoffs.at(now, settings), held_until if (spoken or seen) and held_until > now else None
+    )
 
 
 def _expire(journal: Journal, memory_id: int) -> datetime | None:
@@ -126,7 +128,7 @@ def _expire(journal: Journal, memory_id: int) -> datetime | None:
             if now < checked_at + _HOLD:
                 return checked_at + _HOLD
             _delete(journal, connection, memory, checked_at)  # what was announced, even if the clock has leapt again
-        if now - checked_at > _LEAP and (due := sum(_count(connection, memory, Cutoffs.at(now, memory.settings)))):
+        if now - checked_at > _LEAP and (due := sum(_count(connection, memory, now, memory.settings))):
             _note_look(journal, connection, memory, now, held=True)
             warning = "Retention will delete %d of a memory's messages in a day, unless today's date, %s, is wrong."
             log.warning(warning, due, now.date())
@@ -152,18 +154,22 @@ def _note_look(journal: Journal, connection: Connection, memory: MemoryRow, now:
     journal.database.put(connection, expiries, {"memory_id": memory.id, "checked_at": to_micros(now), "held": held})
 
 
-def _count(connection: Connection, memory: MemoryRow, cutoffs: Cutoffs) -> list[int]:
-    own = select(func.count()).select_from(messages).filter_by(memory_id=memory.id)
-    return [connection.scalar(own.where(condition)) or 0 for condition in cutoffs.conditions()]
-
-
-def _delete(journal: Journal, connection: Connection, memory: MemoryRow, now: datetime) -> None:
-    """Activity falls due all day long, and each deletion brings a purge, so up to a day's worth goes early."""
-    said_by, seen_by = Cutoffs.at(now, memory.settings)
+def _due(connection: Connection, memory: MemoryRow, now: datetime, settings: Settings) -> list[ColumnElement[bool]]:
+    """Activity falls due all day long, and each deletion empties the memory's caches, so it goes a day at a time."""
+    said_by, seen_by = Cutoffs.at(now, settings)
     oldest = visits.oldest(connection, memory.id)
     is_due = seen_by and oldest and oldest <= seen_by
     batch = seen_by + min((now - seen_by) / 30, timedelta(days=1)) if seen_by and is_due else None
-    for condition in Cutoffs(said_by, batch).conditions():
+    return Cutoffs(said_by, batch).conditions()
+
+
+def _count(connection: Connection, memory: MemoryRow, now: datetime, settings: Settings) -> list[int]:
+    own = select(func.count()).select_from(messages).filter_by(memory_id=memory.id)
+    return [connection.scalar(own.where(condition)) or 0 for condition in _due(connection, memory, now, settings)]
+
+
+def _delete(journal: Journal, connection: Connection, memory: MemoryRow, now: datetime) -> None:
+    for condition in _due(connection, memory, now, memory.settings):
         if expired := forgetting.matching(connection, memory, condition):
             forgetting.delete(journal, connection, memory, expired)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 from enum import Enum
 from typing import Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from langsyne import limits
 from langsyne.errors import InvalidInput
 from langsyne.journal import checks, policy
+from langsyne.journal.zones import system_zone
 
 VIVID = 100_000  # messages; below this, scanning every vector is too small a part of a recall to save
 _LONGEST_RETENTION_DAYS = 365_000
@@ -53,7 +54,7 @@ class Settings:
     outreach_a_week: int = _OUTREACH_A_WEEK
     activity_retention: timedelta | None = timedelta(days=_ACTIVITY_DAYS)
     share_activity: bool = False
-    """Whether MCP clients see it."""
+    """Whether models see it."""
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -61,7 +62,7 @@ class Settings:
         activity_days = stored.get("activity_retention", _ACTIVITY_DAYS)
         return cls(
             timezone=stored.get("timezone"),
-            aliases=tuple(stored.get("aliases", ())),
+            aliases=tuple(map(checks.composed, stored.get("aliases", ()))),
             retention=None if days is None else timedelta(days=days),
             redact_contacts=stored.get("redact_contacts", False),
             attributes=stored.get("attributes", {}),
@@ -75,7 +76,14 @@ class Settings:
 
     @property
     def zone(self) -> tzinfo | None:
-        return ZoneInfo(self.timezone) if self.timezone else None
+        """The person's, or else the system's."""
+        return ZoneInfo(self.timezone) if self.timezone else system_zone()
+
+    def zone_of(self, utc_offset: int) -> tzinfo | None:
+        """The zone of a person who last spoke at this offset. None if nothing shows it: UTC is only a default."""
+        zone, offset = self.zone, timedelta(seconds=utc_offset)
+        seasons = (datetime(datetime.now(UTC).year, month, 1, tzinfo=zone).utcoffset() for month in (1, 7))
+        return zone if self.timezone or not offset or offset in seasons else timezone(offset)
 
     def localise(self, moment: datetime) -> datetime:
         return checks.in_zone(moment, self.zone)
@@ -87,7 +95,8 @@ class Settings:
         return since, until
 
     def local_now(self, now: datetime) -> datetime:
-        return now.astimezone(self.zone) if self.timezone else now
+        """An offset other than UTC's says more of where the person is than the system's zone does."""
+        return now.astimezone(zone) if (self.timezone or not now.utcoffset()) and (zone := self.zone) else now
 
     def present(self, now: datetime | None, clock: Callable[[], datetime]) -> datetime:
         """The caller's `now` or else the clock's, in the person's zone."""
@@ -100,7 +109,7 @@ class Settings:
         """Who spoke: "user" for the person, another's name, a note's source, or else the role."""
         if name is None or role not in ("user", "note"):
             return role
-        is_person = role == "user" and any(name.casefold() == alias.casefold() for alias in self.aliases)
+        is_person = role == "user" and checks.composed(name).casefold() in map(str.casefold, self.aliases)
         return "user" if is_person else name
 
 
@@ -109,6 +118,18 @@ def checked(changes: Mapping[str, object]) -> dict[str, Any]:
     if unknown := changes.keys() - _CHECKS.keys():
         raise InvalidInput(f"there is no setting {min(unknown)!r}")
     return {name: _CHECKS[name](value) for name, value in changes.items() if value is not UNCHANGED}
+
+
+def filled_in(own: Mapping[str, Any], offered: Mapping[str, Any]) -> dict[str, Any]:
+    """A memory's stored settings, with what an export adds to them. Without its names, the person is a stranger."""
+    stored = {**offered, **own}
+    if offered.get("aliases"):
+        stored["aliases"] = list(dict.fromkeys([*own.get("aliases", ()), *offered["aliases"]]))[: limits.ALIASES]
+    if offered.get("attributes"):
+        stored["attributes"] = offered["attributes"] | own.get("attributes", {})
+    if offered.get("timezone") and not own.get("timezone"):
+        stored["timezone"] = offered["timezone"]
+    return stored
 
 
 def checked_shown(value: object) -> Shown:

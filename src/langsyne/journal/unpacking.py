@@ -10,7 +10,7 @@ from sqlalchemy import case
 
 from langsyne import limits
 from langsyne.errors import InvalidInput
-from langsyne.journal import assistants, checks, memories, restoring, trails
+from langsyne.journal import assistants, checks, memories, restoring, retention, trails
 from langsyne.journal.assistants import Assistant
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import Scope
@@ -69,7 +69,7 @@ class Parser:
                     raise InvalidInput("the export is damaged: records are missing from it, or were added")
             case "account", _:
                 self._within = kind
-                return _Account(_name("name", record))
+                return _Account(checks.name("name", record.get("name"), limits.SCOPE_CHARACTERS))
             case _, "store":
                 raise InvalidInput(f"a record of type {kind!r:.40} belongs to an account, and none has begun")
             case "memory", _:
@@ -125,6 +125,7 @@ class _Unpacking:
     """By each of the account's assistants, in the store that the export came from."""
     scope: Scope | None = None
     redacts: bool = False
+    expired: int = 0
 
     def store(self, part: _Part | list[Draft]) -> int:
         match part:
@@ -144,10 +145,15 @@ class _Unpacking:
                     memory = memories.reserve(self.journal.database, connection, self.scope)
                     trails.adopt(self.journal.database, connection, memory, part)
             case _ if self.scope and not isinstance(part, Trail):
-                return restoring.store(self.journal, self.scope, part, self.never_learned.get(self.scope.assistant, ()))
+                screened = self.never_learned.get(self.scope.assistant, ())
+                added = restoring.store(self.journal, self.scope, part, screened)
+                self.expired += added.expired
+                return added.stored
         return 0
 
     def leave_memory(self) -> None:
+        retention.announce(self.expired)
+        self.expired = 0
         if self.scope and self.redacts:
             restoring.begin_redaction(self.journal, self.scope)
 
@@ -188,7 +194,7 @@ def _key(record: Mapping[str, Any]) -> _Key:
 
 
 def _name(part: str, record: Mapping[str, Any]) -> str:
-    return checks.name(part, record.get(part), limits.SCOPE_CHARACTERS)
+    return checks.label(part, record.get(part), limits.SCOPE_CHARACTERS)
 
 
 def _count(part: str, record: Mapping[str, Any]) -> int:

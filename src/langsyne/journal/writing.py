@@ -13,13 +13,25 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
-from langsyne.journal import directives, forgetting, heeding, jottings, memories, retention, tombstones, visits
+from langsyne.errors import InvalidInput
+from langsyne.journal import (
+    checks,
+    directives,
+    forgetting,
+    heeding,
+    jottings,
+    memories,
+    ordering,
+    retention,
+    tombstones,
+    visits,
+)
 from langsyne.journal.core import CONSOLIDATE, LEARN, READ, THINK, Entry, Journal
 from langsyne.journal.directives import Directive
 from langsyne.journal.jottings import Offer
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import Message
-from langsyne.journal.settings import Settings
+from langsyne.journal.settings import Settings, filled_in
 from langsyne.journal.shapes import Draft
 from langsyne.language.scrubbing import scrub, scrub_json
 from langsyne.storage.database import AnyRow, in_chunks
@@ -39,6 +51,8 @@ class Added:
     ids: list[str]
     stored: int
     """How many were new or revised; the others were known, or had been forgotten."""
+    expired: int = 0
+    """How many of those stored are already past the retention."""
 
 
 def add(
@@ -46,6 +60,16 @@ def add(
 ) -> Added:
     if not drafts:
         return Added([], 0)
+    if not replace:
+        _refuse_clashes(drafts)
+    added = store(journal, scope, drafts, replace=replace, given=given)
+    retention.announce(added.expired)
+    return added
+
+
+def store(
+    journal: Journal, scope: Scope, drafts: Sequence[Draft], *, replace: bool = False, given: Sequence[Directive] = ()
+) -> Added:
     drafts = [scrubbed(draft, contacts=False) for draft in drafts]  # the slow part, so outside the lock
     with journal.database.write() as connection:
         return add_scrubbed(journal, connection, scope, drafts, replace=replace, given=given)
@@ -60,8 +84,10 @@ def add_scrubbed(
     replace: bool = False,
     given: Sequence[Directive] = (),
 ) -> Added:
-    now = journal.clock()
     memory = memories.reserve(journal.database, connection, scope, len(drafts))
+    now = ordering.after_the_latest(connection, memory, clock := journal.clock())
+    if now > clock:
+        given = [with_fields(each, recorded_at=now) for each in given]
     repeats: Counter[str] = Counter()
     arrivals = [(draft, _finish(draft, memory.settings, now, repeats)) for draft in drafts]
     arrivals = _with_spare_ids(connection, memory, arrivals)
@@ -75,7 +101,9 @@ def add_scrubbed(
         if not any(draft.recorded_at for draft in drafts):  # an export's settings say what came of its messages
             heeding.heed(connection, memory, entries)
     _record(journal, connection, memory, given)
-    return Added([message.id for _, message in arrivals], len(entries))
+    cutoffs = retention.Cutoffs.at(clock, memory.settings)
+    expired = sum(cutoffs.takes(each.message.role, each.message.at) for each in entries)
+    return Added([message.id for _, message in arrivals], len(entries), expired)
 
 
 def correction(text: str, settings: Settings, now: datetime) -> tuple[Draft, Message]:
@@ -87,8 +115,10 @@ def correction(text: str, settings: Settings, now: datetime) -> tuple[Draft, Mes
 def configure(journal: Journal, scope: Scope, changes: Mapping[str, Any], *, overwrite: bool = True) -> Settings:
     with journal.database.write() as connection:
         memory = memories.reserve(journal.database, connection, scope)
-        stored = {**memory.stored_settings, **changes} if overwrite else {**changes, **memory.stored_settings}
+        stored = {**memory.stored_settings, **changes} if overwrite else filled_in(memory.stored_settings, changes)
         memories.update(connection, memory, settings=stored)
+        if any(stored[name] != old for name, old in memory.stored_settings.items()):
+            forgetting.request_purge(journal, connection)  # an alias or a rule that was taken out is words too
         if memory.head and stored != memory.stored_settings:
             journal.jobs.request(connection, memory.id, CONSOLIDATE)
         if changes.keys() & {"retention", "activity_retention"} and (overwrite or stored != memory.stored_settings):
@@ -135,6 +165,18 @@ def _record(journal: Journal, connection: Connection, memory: MemoryRow, given: 
             forgetting.request_purge(journal, connection)
 
 
+def _refuse_clashes(drafts: Sequence[Draft]) -> None:
+    """Only one of two messages with the same id could be kept."""
+    content = attrgetter("role", "name", "text", "tools", "conversation")
+    firsts: dict[str, int] = {}
+    for place, draft in enumerate(drafts):
+        if draft.id and content(drafts[first := firsts.setdefault(draft.id, place)]) != content(draft):
+            raise InvalidInput(
+                f"messages {first + 1} and {place + 1} differ, but have the same id; "
+                "give each its own, or pass replace=True to keep the later"
+            )
+
+
 def _begin_visits(connection: Connection, memory: MemoryRow, added: Sequence[Entry]) -> bool:
     """Whether the oldest activity, which will expire first, is among these."""
     if not (pieces := {each.seq: each.message.at for each in added if each.message.role == visits.SCREEN}):
@@ -163,23 +205,27 @@ def _finish(draft: Draft, settings: Settings, now: datetime, repeats: Counter[st
     if settings.redact_contacts:
         draft = scrubbed(draft, contacts=True)
     at = settings.localise(draft.at) if draft.at else settings.local_now(now)
+    conversation, app, name = (each and checks.composed(each) for each in (draft.conversation, draft.app, draft.name))
     return Message(
-        id=draft.id or (_content_id(draft, at, repeats) if draft.at else secrets.token_hex(10)),
+        id=draft.id or _content_id(draft, settings, repeats) or secrets.token_hex(10),
         text=draft.text,
-        speaker=settings.speaker(draft.role, draft.name),
+        speaker=settings.speaker(draft.role, name),
         role=draft.role,
-        name=draft.name,
+        name=name,
         at=from_micros(to_micros(at), offset_seconds(at)),
         recorded_at=draft.recorded_at or now,
-        conversation=draft.conversation,
-        app=draft.app,
+        conversation=conversation,
+        app=app,
         metadata=draft.metadata,
         tools=draft.tools,
     )
 
 
-def _content_id(draft: Draft, at: datetime, repeats: Counter[str]) -> str:
-    """The same dated message gets the same id, so sending it again adds nothing."""
+def _content_id(draft: Draft, settings: Settings, repeats: Counter[str]) -> str | None:
+    """The same dated message gets the same id, whatever the system's zone, so sending it again adds nothing."""
+    if draft.at is None:
+        return None
+    at = settings.localise(draft.at) if settings.timezone else checks.in_zone(draft.at, None)
     content = json.dumps([draft.conversation, draft.role, draft.name, to_micros(at), draft.text])
     repeats[content] += 1  # "ok" twice in one batch is two messages
     return hashlib.sha256(f"{repeats[content]}{content}".encode()).hexdigest()[:20]
@@ -199,7 +245,7 @@ def _with_spare_ids(
         holder = known.get(message.id)
         placed_by = attrgetter("text", "at" if draft.at else "conversation")
         is_another = holder and placed_by(holder.message) != placed_by(message)
-        taken = is_another or message.id in buried or draft.spare_id in known
+        taken = is_another or (message.id in buried and not holder) or draft.spare_id in known
         return with_fields(message, id=draft.spare_id) if draft.spare_id and taken else message
 
     return [(draft, chosen(draft, message)) for draft, message in arrivals]
@@ -222,6 +268,11 @@ def _admit(
 ) -> list[Entry]:
     """Drop the known and the forgotten, and clear the way for revisions."""
     suspects = [(message, bool(draft.at)) for draft, message in arrivals if not draft.is_said_now]
+    suspects += (  # a tombstone from before names were composed holds them as they were sent
+        (with_fields(message, name=draft.name, conversation=draft.conversation), bool(draft.at))
+        for draft, message in arrivals
+        if not draft.is_said_now and (draft.name, draft.conversation) != (message.name, message.conversation)
+    )
     buried = tombstones.buried(connection, memory, suspects)
     known = _known(connection, memory, [message.id for draft, message in arrivals if draft.id or draft.at])
     admitted: dict[str, Entry] = {}

@@ -30,7 +30,7 @@ def explain(answer: Workings, message: Asked | None, limit: int, withheld: Topic
     if message is None:
         return Explanation(Stage.NEVER_CAPTURED, "no message in this memory has this id, or it was deleted")
     ranking, (message_id, seq, text) = answer.ranking, message
-    if withheld.touch_evidence(text, answer.facts.get(seq, ())):
+    if withheld.touch_message(message_id, text, answer.facts.get(seq, ())):
         return Explanation(Stage.EXCLUDED, "it touches a topic that the assistant must never learn")
     row = NOBODY if ranking is None else int(ranking.index.rows_of([seq])[0])
     if ranking is None or row == NOBODY or not ranking.eligible[row]:

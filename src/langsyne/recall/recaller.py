@@ -1,5 +1,6 @@
 """The recall operation. The question is encoded first, then all is read from one snapshot."""
 
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from langsyne.errors import EncoderUnavailable
 from langsyne.facts.loading import LedgerCache
-from langsyne.facts.topics import topics
-from langsyne.journal import assistants, memories
+from langsyne.facts.topics import topics, withheld_in
+from langsyne.journal import assistants, bookkeeping, memories
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import Scope
 from langsyne.journal.settings import Settings
@@ -41,22 +42,23 @@ class Recaller:
         """A message of a lent memory is explained by its place there, since each memory is ranked alone."""
         with self._journal.database.read() as connection:
             assistant = assistants.of(connection, scope)
+            withheld = withheld_in(connection, scope, assistant.never_learn if request.withhold else ())
         found, message = self._answer(scope, request)
-        is_screened = request.withhold
         if message is None and (lent := assistants.lent(assistant, scope)):
-            (found, message), is_screened = self._answer(lent, request), True
-        return explain(found, message, request.limit, topics(assistant.never_learn if is_screened else ()))
+            (found, message), withheld = self._answer(lent, request), topics(assistant.never_learn)
+        return explain(found, message, request.limit, withheld)
 
     def recall(self, scope: Scope, request: Request) -> Recall:
         if scope.assistant == assistants.DEFAULT and not request.withhold:
             return self._recall(scope, request)
         with self._journal.database.read() as connection:
             assistant = assistants.of(connection, scope)
-        withheld, search = topics(assistant.never_learn), partial(self._recall, scope)
-        own = screened(search, request, withheld) if request.withhold else search(request)
+            withheld = withheld_in(connection, scope, barred := assistant.never_learn if request.withhold else ())
+        search = partial(self._recall, scope)
+        own = screened(search, request, withheld) if barred else search(request)
         if (lent := assistants.lent(assistant, scope)) is None:
             return own
-        return joined(own, screened(partial(self._recall, lent), request, withheld), request)
+        return joined(own, screened(partial(self._recall, lent), request, topics(assistant.never_learn)), request)
 
     def answer(self, scope: Scope, request: Request) -> Workings:
         found = self._answer(scope, request)[0]
@@ -85,7 +87,11 @@ class Recaller:
                 if ranking is None:
                     reason = "there is no message to search" if asked.words else "the query has no words"
                     return nothing(reason, degraded), message
-                return answer(connection, ranking, ledger, request, degraded), message
+                found = answer(connection, ranking, ledger, request, degraded)
+            if unread := len(bookkeeping.ids_set_aside(connection, memory)):
+                reason = f"{found.recall.reason}; {unread:,} of the messages could not be read, so facts may be missing"
+                found = replace(found, recall=replace(found.recall, reason=reason))
+            return found, message
 
     def _now(self, request: Request, settings: Settings) -> datetime:
         return settings.localise(request.now) if request.now else settings.local_now(self._journal.clock())

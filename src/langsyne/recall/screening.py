@@ -14,6 +14,7 @@ _TRIES = 3
 
 def screened(recall: Callable[[Request], Recall], request: Request, withheld: Topics) -> Recall:
     """It is asked again without the messages withheld, so that the status is that of what is shown."""
+    request = replace(request, without=[*request.without, *withheld.message_ids])
     for _ in range(_TRIES):
         found = recall(request)
         items = found.evidence or found.nearest

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -7,7 +7,7 @@ from langsyne.cli import options, output, settling
 from langsyne.cli.invocation import Invocation, Needs
 
 if TYPE_CHECKING:
-    from langsyne import Memory
+    from langsyne.journal.retention import Expiry
     from langsyne.journal.settings import Settings
 
 _OFF = ("none", "off")
@@ -55,7 +55,7 @@ def configure(
         str | None, typer.Option(metavar="DAYS", help="How long activity is kept, or `none`. By default 274.")
     ] = None,
     share_activity: Annotated[
-        bool | None, typer.Option("--share-activity/--no-share-activity", help="Whether MCP clients see activity.")
+        bool | None, typer.Option("--share-activity/--no-share-activity", help="Whether models see activity.")
     ] = None,
     yes: options.Yes = False,
 ) -> None:
@@ -90,15 +90,17 @@ def configure(
     checked(changes)  # before anything is made or asked
     with invocation.open(Needs.NOTHING if changes else Needs.PLACE, encoder=False) as store:
         memory = invocation.memory(store)
-        if changes.get("retention") and not yes:
-            _confirm_expiry(memory, timedelta(days=changes["retention"]))
-        if changes.get("activity_retention") and not yes:
-            _confirm_activity_expiry(memory, timedelta(days=changes["activity_retention"]))
+        retentions = {name: days for name, days in changes.items() if name.endswith("retention")}
+        if any(retentions.values()) and not yes and (past := _past_retention(memory.expiring(**retentions))):
+            options.confirm(f"delete {past}")
         if declared:
             changes["attributes"] = _still_declared(memory.settings().attributes | declared)
         settings = memory.configure(**changes) if changes or invocation.has_memory(store) else Settings()
-        if changes.get("retention") or changes.get("activity_retention"):
+        if any(retentions.values()):
             settling.after_deleting(store, memory)
+        elif past := _past_retention(expiry := memory.expiring()):
+            when = f"at {expiry.held_until:%Y-%m-%d %H:%M %Z}" if expiry.held_until else "shortly"
+            output.notice(f"Retention will delete {past} {when}.")
     _report(invocation, settings)
 
 
@@ -113,16 +115,12 @@ def _still_declared(attributes: dict[str, Any]) -> dict[str, Any]:
     return {name: holds for name, holds in attributes.items() if holds not in _OFF}
 
 
-def _confirm_expiry(memory: "Memory", retention: timedelta) -> None:
-    cutoff = datetime.now(UTC) - retention
-    if old := sum(message.role != "note" for message in memory.messages(until=cutoff + timedelta.resolution)):
-        options.confirm(f"delete {output.counted(old)} from before {cutoff:%Y-%m-%d}")
-
-
-def _confirm_activity_expiry(memory: "Memory", retention: timedelta) -> None:
-    cutoff = datetime.now(UTC) - retention
-    if old := memory.activity.forget(until=cutoff, preview=True):
-        options.confirm(f"delete {output.counted(old, 'piece')} of screen text from before {cutoff:%Y-%m-%d}")
+def _past_retention(expiry: "Expiry") -> str:
+    kinds = (
+        (expiry.messages, "message", "", expiry.said_by),
+        (expiry.pieces, "piece", " of screen text", expiry.seen_by),
+    )
+    return " and ".join(f"{output.counted(n, noun)}{of} from before {by:%Y-%m-%d}" for n, noun, of, by in kinds if n)
 
 
 def _kept_for(days: float | None) -> str:
@@ -133,14 +131,14 @@ def _report(invocation: Invocation, settings: "Settings") -> None:
     retentions = settings.retention, settings.activity_retention
     days, activity_days = (each / timedelta(days=1) if each else None for each in retentions)
     rows = {
-        "Time zone": settings.timezone or "not set",
+        "Time zone": settings.timezone or ("the system's" if settings.zone else "not set"),
         "Aliases": ", ".join(settings.aliases) or "none",
         "Retention": _kept_for(days),
         "Contacts": "redacted" if settings.redact_contacts else "kept",
         "Vivid": output.counted(settings.vivid) if settings.vivid else "all messages",
         "Outreach": f"up to {output.counted(settings.outreach_a_week)} a week" if settings.outreach else "opted out",
         "Quiet hours": "-".join(settings.quiet_hours or ["none"]),
-        "Activity": f"{_kept_for(activity_days)}, {'shared with' if settings.share_activity else 'hidden from'} MCP",
+        "Activity": f"{_kept_for(activity_days)}, {'shared with' if settings.share_activity else 'hidden from'} models",
     }
     if settings.attributes:
         rows["Attributes"] = ", ".join(f"{name}={holds}" for name, holds in settings.attributes.items())

@@ -17,7 +17,7 @@ from langsyne.errors import InvalidInput
 
 if TYPE_CHECKING:
     from langsyne import Store
-    from langsyne.importers import Report, Skipped, Step
+    from langsyne.importers import FileReport, Report, Skipped, Step
 
 _MOST_LINES = 20  # of files, and of faults; --json has them all
 
@@ -64,10 +64,12 @@ def import_(
         if has_stores and invocation.given & {"person", "assistant"}:
             raise Failure("a store's export names its own people and assistants. Nothing was imported.")
         store = stack.enter_context(invocation.open(Needs.NOTHING))
-        report = storing.into(invocation.memory(store), partial(_restore, store, "account" not in invocation.given))
+        restore_store = partial(_restore, store, "account" not in invocation.given)
+        report = storing.into(invocation.memory(store), restore_store, bars.tell)
         bars.close()
         for notice in _notices(report):
-            output.notice(notice)
+            if notice not in bars.told:
+                output.notice(notice)
         degraded = None if no_wait else settling.after_storing(store, invocation.memory(store))
         if has_stores and not no_wait:
             settling.settle(store, store)
@@ -80,6 +82,12 @@ class _Bars(ExitStack):
     """One for each file that is checked, then one for all the storing."""
 
     _label: str | None = None
+    told: tuple[str, ...] = ()
+
+    def tell(self, notice: str) -> None:
+        self.close()
+        self._label, self.told = None, (*self.told, notice)
+        output.notice(notice)
 
     def show(self, step: "Step") -> None:
         label, unit = (f"Checking {step.path}, kB", 1_000) if step.stage == "checking" else ("Importing", 1)
@@ -105,13 +113,15 @@ def _restore(store: "Store", every_account: bool, records: Iterator[dict[str, An
 
 
 def _lines(report: "Report") -> Iterator[str]:
-    def line(what: str, new: int, known: int) -> str:
-        return f"{what}: {output.counted(new, 'new message')}" + bool(known) * f", {known:,} already known or forgotten"
+    def line(what: str, counts: "FileReport | Report") -> str:
+        others = {"already known or forgotten": counts.known, "past the retention": counts.expired}
+        rest = "".join(f", {count:,} {fate}" for fate, count in others.items() if count)
+        return f"{what}: {output.counted(counts.new, 'new message')}{rest}"
 
     if len(report.files) <= _MOST_LINES:
-        yield from (line(file.path, file.new, file.known) for file in report.files)
+        yield from (line(file.path, file) for file in report.files)
     if len(report.files) > 1:
-        yield line(output.counted(len(report.files), "file"), report.new, report.known)
+        yield line(output.counted(len(report.files), "file"), report)
 
 
 def _notices(report: "Report") -> Iterator[str]:

@@ -9,6 +9,10 @@ from langsyne.cli.invocation import Invocation, Needs
 if TYPE_CHECKING:
     from langsyne import Evidence, Recall
 
+Withhold = Annotated[
+    bool, typer.Option("--withhold/--no-withhold", help="Whether the assistant's `never_learn` topics are left out.")
+]
+
 
 def recall(
     invocation: Invocation,
@@ -28,6 +32,7 @@ def recall(
     ] = None,
     context: Annotated[bool, typer.Option("--context", help="Show the turns around each item.")] = False,
     nearest: Annotated[bool, typer.Option("--nearest", help="Under NoKnownSupport, show what came closest.")] = False,
+    withhold: Withhold = True,
 ) -> None:
     """Find the evidence for a question, or say that there is none.
 
@@ -49,6 +54,7 @@ def recall(
             app=app,
             speaker=speaker,
             where=metadata,
+            withhold=withhold,
         )
     if result.degraded:
         output.notice(f"Degraded, keyword-only recall: {result.degraded}")

@@ -9,6 +9,7 @@ from langsyne.cli import options, output, reading, serving
 from langsyne.cli.exits import Failure
 from langsyne.cli.invocation import Invocation, Needs, chosen_llm
 from langsyne.dialogue.prompting import BUDGET
+from langsyne.journal.zones import disown_system_zone
 
 
 def serve(
@@ -51,6 +52,8 @@ def serve(
         raise Failure("each request names its own person and assistant; `langsyne keys create` can bind a key to them")
     target = Upstream(upstream, os.environ.get("LANGSYNE_UPSTREAM_KEY", "").strip()) if upstream else None
     llm = chosen_llm()
+    if allow_host or host not in ("127.0.0.1", "::1", "localhost"):
+        disown_system_zone()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("langsyne").setLevel(logging.INFO)
     hosts, origins = [host, *(allow_host or ())], [each.rstrip("/").lower() for each in allow_origin or ()]

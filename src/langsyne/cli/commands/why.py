@@ -5,6 +5,7 @@ import typer
 
 from langsyne.cli import options, output, settling
 from langsyne.cli.commands import audit, facts
+from langsyne.cli.commands.recall import Withhold
 from langsyne.cli.invocation import Invocation, Needs
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ def why(
     budget: options.Budget = None,
     now: options.Now = None,
     as_of: options.AsOf = None,
+    withhold: Withhold = True,
 ) -> None:
     """Say what became of a message, in recall and in the brief.
 
@@ -27,7 +29,7 @@ def why(
     """
     with invocation.open(Needs.PLACE) as store:
         settling.catch_up(store, memory := invocation.memory(store))
-        explanation = memory.why(query, id_, limit=limit, budget=budget, now=now, as_of=as_of)
+        explanation = memory.why(query, id_, limit=limit, budget=budget, now=now, as_of=as_of, withhold=withhold)
     invocation.report(explanation, _lines(explanation))
 
 

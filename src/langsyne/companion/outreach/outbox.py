@@ -1,8 +1,10 @@
 """Handing out the message that is worth sending, and recording that it was sent."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -21,6 +23,8 @@ from langsyne.journal.jottings import OFFER_PREFIX, Jotting, Musing, Offer, Voic
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.journal.messages import Message
 from langsyne.journal.shapes import Draft
+
+_say_once = cache(logging.getLogger(__name__).warning)
 
 
 class Look(NamedTuple):
@@ -49,6 +53,11 @@ class Outbox:
         with database.read() as connection:
             if is_said_after(connection, read.id, moment.view.digest.through):
                 return Look(is_behind=True)
+        if read.settings.quiet_hours and read.settings.zone_of(moment.view.digest.utc_offset) is None:
+            _say_once(
+                "No outreach is sent to a person with no known time zone, as any hour may be night. Set `timezone`."
+            )
+            return Look()
         unsent, offer = _decide(scope, moment, moment.view.jotted, heard)
         if offer and offer not in moment.view.jotted:
             with database.write() as connection:  # of two workers, the second finds the first one's offer

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from langsyne import limits
 from langsyne.errors import InvalidInput
 from langsyne.extraction.documents import CALENDAR, ID_PREFIX
+from langsyne.extras import install_command
 from langsyne.importers import decoding
 from langsyne.importers.identities import digest
 from langsyne.importers.reader import Findings, MessageReader, Opening, message
@@ -45,7 +46,7 @@ class CalendarReader(MessageReader):
         try:
             from langsyne.importers.events import reading
         except ImportError:
-            raise InvalidInput('a calendar needs an extra: pip install "langsyne[calendar]"') from None
+            raise InvalidInput(f"a calendar needs an extra: {install_command('calendar')}") from None
 
         exceptions = []
         for _, kind, text in self._components(Findings()):

@@ -12,6 +12,7 @@ from langsyne.importers.reader import Opening, Reader, Record, on_line
 from langsyne.importers.sources import Source
 from langsyne.journal import restoring, unpacking
 from langsyne.journal.settings import Settings
+from langsyne.journal.wholeness import UNPROVEN, Tally
 
 _OPENING_EVENTS = 500  # enough for the first record, whatever the order of its keys
 
@@ -23,6 +24,7 @@ class ExportReader(Reader):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self._records = 0
+        self._tally = Tally()
 
     @classmethod
     def recognises(cls, opening: Opening) -> bool:
@@ -39,10 +41,21 @@ class ExportReader(Reader):
         return fields.get("type") == cls.opens_with and "format" in fields
 
     def check(self) -> int:
-        return self._check(lambda record: restoring.parse(record, is_first=self._records == 1))
+        def parse(record: Any) -> None:
+            restoring.parse(record, is_first=self._records == 1)
+            self._tally.add(record)
+
+        messages = self._check(parse)
+        self._tally.finish()
+        if self._tally.is_unproven:
+            self.findings.notices.append(f"{self.source.name} {UNPROVEN}")
+        return messages
 
     def records(self, settings: Settings) -> Iterator[Record]:
-        return (record for _, record in islice(self._read(), self._records))
+        """It has been checked, so it goes on as plain records, which `restore` stores as they come."""
+        for _, record in islice(self._read(), self._records):
+            is_opening = record["type"] == "memory"
+            yield {name: record.get(name) for name in ("type", "format", "settings")} if is_opening else record
 
     def _check(self, parse: Callable[[object], object]) -> int:
         messages = self._records = 0
@@ -72,3 +85,6 @@ class StoreExportReader(ExportReader):
         messages = self._check(parser.parse)
         parser.finish()
         return messages
+
+    def records(self, settings: Settings) -> Iterator[Record]:
+        return (record for _, record in islice(self._read(), self._records))

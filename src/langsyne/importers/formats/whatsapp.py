@@ -11,6 +11,7 @@ from langsyne import limits
 from langsyne.errors import InvalidInput
 from langsyne.importers.fields import as_title
 from langsyne.importers.identities import digest, words_of
+from langsyne.importers.overlaps import UNNAMED
 from langsyne.importers.reader import MessageReader, Opening, as_another, message, on_line
 from langsyne.importers.sources import Source, lines_of
 from langsyne.importers.times import DateOrder
@@ -50,6 +51,7 @@ _BUDDHIST_YEARS = 543
 class WhatsAppReader(MessageReader):
     name: ClassVar[str] = "whatsapp"
     app: ClassVar[str | None] = "WhatsApp"
+    is_one_chat: ClassVar[bool] = True
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
@@ -92,7 +94,7 @@ class WhatsAppReader(MessageReader):
                 repeats.clear()
             key = digest("whatsapp", minute, words_of(draft, settings.redact_contacts))
             repeats[key] += 1
-            conversation = conversation or f"WhatsApp chat {key[:6]}"
+            conversation = conversation or UNNAMED + key[:6]
             yield replace(draft, id=digest(key, repeats[key]), conversation=conversation)
 
     def _entries(self) -> Iterator[tuple[int, re.Match[str], list[str]]]:

@@ -32,7 +32,7 @@ export async function ask(memory) {
   const results = h("div.results", { "aria-live": "polite" });
   const show = async ({ withLLM }) => {
     const question = { query: asked.query, as_of: asked.as_of ? `${asked.as_of}T23:59:59` : null };
-    const found = await memory.post("recall", { ...question, highlight: true });
+    const found = await memory.post("recall", { ...question, withhold: false, highlight: true });
     const canAnswer = session.caller.llm_context && !question.as_of;
     fill(
       results,
@@ -132,7 +132,8 @@ function piece(memory, question, item) {
 }
 
 async function explained(memory, question, id) {
-  const { stage, reason, rank, signals, brief } = await memory.post("why", { ...question, message_id: id });
+  const asked = { ...question, withhold: false, message_id: id };
+  const { stage, reason, rank, signals, brief } = await memory.post("why", asked);
   const kinds = Map.groupBy(Object.entries(signals), ([name]) => SIGNALS.find(([pattern]) => pattern.test(name))[1]);
   const sums = [...kinds].map(([kind, each]) => [kind, each.reduce((sum, [, weight]) => sum + weight, 0)]);
   const weights = sums.filter(([, weight]) => Math.abs(weight) >= 0.005).sort((one, other) => other[1] - one[1]);
@@ -161,7 +162,8 @@ function missing(memory, question) {
     );
   const search = async ({ words: query }) => {
     const [byId] = query.length <= 500 ? await memory.items("messages", { id: query }) : [];
-    const { evidence, nearest } = byId ? {} : await memory.post("recall", { query, keywords_only: true, limit: 5 });
+    const wanted = { query, keywords_only: true, withhold: false, limit: 5 };
+    const { evidence, nearest } = byId ? {} : await memory.post("recall", wanted);
     const lines = byId ? [line(byId, byId.id)] : [...evidence, ...nearest].map((each) => line(each, each.message_id));
     fill(
       found,
