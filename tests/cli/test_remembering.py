@@ -101,7 +101,7 @@ def test_import_counts_new_and_known(cli):
     (cli.folder / "a.txt").write_text(lines[0])
     assert cli("import", "a.txt")[0] == "a.txt: 1 new message\n"
     report = cli.json("import", "-", input="".join(lines).encode())
-    assert report["files"] == [{"path": "standard input", "format": "transcript", "new": 1, "known": 1}]
+    assert report["files"] == [{"path": "standard input", "format": "transcript", "new": 1, "known": 1, "expired": 0}]
     assert [message["at"][11:16] for message in cli.json("messages")] == ["08:00", "11:00"]
 
 

@@ -22,6 +22,7 @@ from langsyne.journal import (
     jottings,
     memories,
     ordering,
+    replies,
     retention,
     tombstones,
     visits,
@@ -85,6 +86,7 @@ def add_scrubbed(
     given: Sequence[Directive] = (),
 ) -> Added:
     memory = memories.reserve(journal.database, connection, scope, len(drafts))
+    drafts = replies.scrubbed(connection, memory, drafts)
     now = ordering.after_the_latest(connection, memory, clock := journal.clock())
     if now > clock:
         given = [with_fields(each, recorded_at=now) for each in given]
