@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Connection, bindparam, select
 
+from langsyne.journal import census
 from langsyne.journal.core import Entry, Record
-from langsyne.journal.memories import MemoryRow
-from langsyne.storage.schema import expiries, messages, set_aside, withheld
+from langsyne.journal.memories import MemoryRow, Scope
+from langsyne.storage.schema import expiries, memories, messages, set_aside, withheld
 
 _SET_ASIDE, _WITHHELD = (
     select(messages.c.id).join_from(table, messages).where(table.c.memory_id == bindparam("memory_id"))
@@ -30,6 +31,10 @@ class Bookkeeping:
 def ids_set_aside(connection: Connection, memory: MemoryRow) -> list[str]:
     """Of the messages that background work failed on. Keywords still find them."""
     return sorted(set(connection.scalars(_SET_ASIDE, {"memory_id": memory.id})))
+
+
+def scopes_with_set_aside(connection: Connection) -> list[Scope]:
+    return census.scopes(connection, memories.c.id.in_(select(set_aside.c.memory_id)))
 
 
 def ids_withheld(connection: Connection, memory: MemoryRow) -> set[str]:
