@@ -80,6 +80,24 @@ def test_a_standup_reaches_back_over_days_off_and_drops_what_was_settled(friday)
     assert "unable to access the mirror" in blockers
 
 
+@embedded
+def test_text_made_for_sharing_holds_only_work_and_a_filter_filters(friday):
+    friday.add(["I'm waiting for my biopsy results.", "Tomorrow I'll ask Robin out."], at="2026-05-29T17:00")
+    chat = "Dana 9:25\nI'm waiting for my endoscopy results. I merged the parser.\nSam 9:25\nCan you feed the gecko?"
+    friday.activity.record(chat, app="Slack", title="Sam (DM)", at="2026-05-29T09:25")
+    friday.activity.record("TODO: call the oncologist back", app="Notes", title="Errands", at="2026-05-29T09:27")
+    friday.activity.record("Your scan is ready to view", app="Firefox", title="MyChart", at="2026-05-29T09:28")
+    friday.settle()
+    activity, private = friday.activity, ("biopsy", "Robin", "endoscopy", "gecko", "oncologist", "MyChart", "Biscuit")
+    for written in (activity.standup(), activity.report(), activity.report(app="Slack", format="text")):
+        assert not [word for word in private if word.lower() in written.lower()]
+        assert "I merged the parser" in written
+    assert starts(friday, "endoscopy") == ["09:20"]
+    [filtered] = activity.workstream(app="Terminal")
+    assert (filtered.apps, "Slack" in repr(filtered)) == (["Terminal"], False)
+    assert "Slack" not in activity.workstream(since="2026-05-29T09:20", until="2026-05-29T09:25")[0].apps
+
+
 def test_an_empty_memory_has_an_empty_standup(memory):
     assert memory.activity.standup().count("Nothing found.") == 3
     assert memory.activity.workstream() == memory.activity.hints() == memory.activity.visits() == []

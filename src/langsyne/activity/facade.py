@@ -139,6 +139,7 @@ class Activity:
 
         Args:
             query: Words that must all have been on the screen in those minutes.
+            app: Leave every other app's windows out.
             last: How many of the latest to return. None for all.
         """
         wanted = Wanted.checked(query, since, until, app, tag, last)
@@ -155,10 +156,11 @@ class Activity:
         last: int | None = 100,
         format: Format = "markdown",
     ) -> str:
-        """The same roll-ups as `workstream`, written out as "markdown" or "text"."""
+        """Write the roll-ups out for others to read, as "markdown" or "text". They hold only what is work."""
         if format not in get_args(Format):
             raise InvalidInput('format must be "markdown" or "text"')
-        return workstream.written(self.workstream(query, since=since, until=until, app=app, tag=tag, last=last), format)
+        wanted = replace(Wanted.checked(query, since, until, app, tag, last), only_work=True)
+        return workstream.written(workstream.workstream(self._journal, self._indexes, self._scope, wanted), format)
 
     def standup(self, now: When | None = None) -> str:
         """Done, next and blockers since the last working day, as Markdown, each with its source."""

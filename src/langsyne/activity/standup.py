@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
-from langsyne.activity import timeline, updates
+from langsyne.activity import sharing, timeline, updates
 from langsyne.activity.errors import errors_of
 from langsyne.activity.markdown import duration, escaped, link
 from langsyne.activity.results import Quote
@@ -40,10 +40,11 @@ def standup(journal: Journal, scope: Scope, now: datetime | None) -> str:
         since, until = _last_weekday(now), now + timedelta(microseconds=1)
         if memory:
             since = _last_working_day(connection, memory, since)
-            stays = timeline.stays(connection, memory, since, until)
+            stays = sharing.work_in(timeline.stays(connection, memory, since, until))
             own = _own(connection, memory, since, until)
             read = stored_statements(connection, memory, own)
-            said = [each for seq in own for each in updates.said_in(own[seq], read[seq])]
+            told = (each for seq in own for each in updates.said_in(own[seq], read[seq]))
+            said = [each for each in told if sharing.is_work(each.quote.text)]
     names = (scope.person, *settings.aliases)
     said += updates.seen_in([stay for stay in stays if stay.is_first], names, _LINES_READ)
     said.sort(key=lambda each: each.quote.at)

@@ -16,7 +16,7 @@ from langsyne.language.windows import Kind, names_in
 
 _LONGEST = 240
 _READ = 20_000
-_TALK = (Kind.CHAT, Kind.MAIL)
+TALK = (Kind.CHAT, Kind.MAIL)
 
 
 class About(Enum):
@@ -53,10 +53,10 @@ def seen_in(stays: Sequence[Stay], own_names: Collection[str], most_read: int) -
     """The screen is not read as it is captured, so the latest lines that may be the person's are read here."""
     unread: dict[str, tuple[Stay, str | None]] = {}
     for stay in stays:
-        for speaker, line in _lines(stay):
+        for speaker, line in lines(stay):
             is_own = None if speaker is None else _is_own(speaker, own_names)
-            found = list(_marked(line)) if is_own is not False else []
-            if not (found or is_own) and stay.kind in _TALK:
+            found = list(marked(line)) if is_own is not False else []
+            if not (found or is_own) and stay.kind in TALK:
                 found = [(About.NEXT, request) for request in _requests(line, own_names)]
             is_prose = stay.kind not in (Kind.CODE, Kind.TERMINAL)
             if not found and is_prose and (is_own or (is_own is None and speaks_of_self(line))):
@@ -69,9 +69,9 @@ def seen_in(stays: Sequence[Stay], own_names: Collection[str], most_read: int) -
 
 def said_in(message: Message, read: Sequence[Statement]) -> Iterator[Update]:
     """The person's own message. What they ask of an assistant is no task of theirs."""
-    marked = [each for line in message.text[:_READ].split("\n") for each in _marked(line)]
-    told = (each for each in _told(message.text, read) if not any(text in each[1] for _, text in marked))
-    for about, text in (*marked, *told):
+    listed = [each for line in message.text[:_READ].split("\n") for each in marked(line)]
+    told = (each for each in _told(message.text, read) if not any(text in each[1] for _, text in listed))
+    for about, text in (*listed, *told):
         yield Update(about, Quote(shortened(text, _LONGEST), message.at, message.app, None, None, message.id))
 
 
@@ -79,12 +79,12 @@ def _seen(stay: Stay, speaker: str | None, about: About, text: str) -> Update:
     return Update(about, stay.quote(shortened(f"{speaker}: {text}" if speaker else text, _LONGEST)))
 
 
-def _lines(stay: Stay) -> Iterator[tuple[str | None, str]]:
+def lines(stay: Stay) -> Iterator[tuple[str | None, str]]:
     """Each with who wrote it, where the screen says. Nothing is taken from a page that was only read."""
     speaker: str | None = None
     for line in stay.piece.text[:_READ].split("\n") if stay.kind is not Kind.PAGE else ():
         said = line[: 4 * _LONGEST]
-        turn = _SAYS.match(said) or _SAYS_AT.match(said) or _ALONE.match(said) if stay.kind in _TALK else None
+        turn = _SAYS.match(said) or _SAYS_AT.match(said) or _ALONE.match(said) if stay.kind in TALK else None
         if turn and turn["name"].casefold() not in _LABELS:
             speaker, said = turn["name"], turn["said"]
         yield speaker, said
@@ -96,7 +96,7 @@ def _is_own(name: str, own_names: Collection[str]) -> bool:
     return any(said[: len(own)] == own[: len(said)] for own in owned if own)
 
 
-def _marked(line: str) -> Iterator[tuple[About, str]]:
+def marked(line: str) -> Iterator[tuple[About, str]]:
     if box := _BOX.match(line):
         yield About.NEXT if (box[1] or box[2]) in " ☐" else About.DONE, line[box.end() :].strip()
     elif commit := _COMMIT.match(line.strip()):
@@ -105,9 +105,13 @@ def _marked(line: str) -> Iterator[tuple[About, str]]:
         yield About.NEXT, line[mark.end() :].strip().removesuffix("*/").removesuffix("-->").strip()
 
 
+def addressees(line: str) -> list[str]:
+    return [name for pair in _ADDRESSED.findall(line) for name in pair if name and name.lower() not in _ANYONE]
+
+
 def _requests(line: str, own_names: Collection[str]) -> Iterator[str]:
     """What someone else asks of the person, or of anyone."""
-    to = [name for pair in _ADDRESSED.findall(line) for name in pair if name and name.lower() not in _ANYONE]
+    to = addressees(line)
     if not to or any(_is_own(name, own_names) for name in to):
         yield from (line[start:end] for start, end in sentences(line) if _REQUEST.search(line, start, end))
 

@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from langsyne import limits
-from langsyne.activity import rolling, timeline
+from langsyne.activity import rolling, sharing, timeline
 from langsyne.activity.markdown import escaped, flat, link
 from langsyne.activity.results import RollUp
 from langsyne.activity.rolling import SLOT
@@ -38,6 +38,7 @@ class Wanted:
     app: str | None
     tag: str | None
     last: int | None
+    only_work: bool = False
 
     @classmethod
     def checked(cls, query: object, since: object, until: object, app: object, tag: object, last: object) -> Self:
@@ -95,11 +96,14 @@ def _latest_first(connection: Connection, memory: MemoryRow, index: Index, wante
         return float(np.log1p((index.count + 20) / (len(index.rows_holding(term)) + 5)))
 
     for start, end in _days(connection, memory, _holding(index, sought) if sought else None, since, until):
-        slots = rolling.by_slot(timeline.stays(connection, memory, start, end))
+        found = [
+            stay for stay in timeline.stays(connection, memory, start, end) if _passes(stay, wanted.app, since, until)
+        ]
+        slots = rolling.by_slot(sharing.work_in(found) if wanted.only_work else found)
         for slot in sorted(slots, reverse=True):
             stays = slots[slot]
             is_in_span = start <= slot < end and (not since or slot + SLOT > since) and (not until or slot < until)
-            if is_in_span and _is_wanted(stays, wanted.app, sought):
+            if is_in_span and _shows(stays, sought):
                 roll_up = rolling.roll_up(slot, stays, rarity, names)
                 if wanted.tag is None or wanted.tag in map(fold, roll_up.tags):
                     yield roll_up
@@ -129,9 +133,12 @@ def _days(
         before = start
 
 
-def _is_wanted(stays: Sequence[Stay], app: str | None, sought: Sequence[set[str]]) -> bool:
-    if app and not any(set(names_in(app)) <= set(names_in(stay.app)) for stay in stays):
-        return False
+def _passes(stay: Stay, app: str | None, since: datetime | None, until: datetime | None) -> bool:
+    is_in_span = (not since or stay.start >= since or stay.end > since) and (not until or stay.start < until)
+    return is_in_span and set(names_in(app or "")) <= set(names_in(stay.app))
+
+
+def _shows(stays: Sequence[Stay], sought: Sequence[set[str]]) -> bool:
     shown = {f"{stay.app} {stay.title} {stay.piece.metadata.get('site', '')}\n{stay.piece.text}" for stay in stays}
     held = set(terms("\n".join(shown))) if sought else set()
     return all(word <= held for word in sought)

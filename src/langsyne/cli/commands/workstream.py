@@ -13,16 +13,18 @@ def workstream(
     ] = None,
     since: options.SeenSince = None,
     until: options.SeenUntil = None,
-    app: Annotated[str | None, typer.Option(metavar="NAME", help="Only the minutes in which this was used.")] = None,
+    app: Annotated[str | None, typer.Option(metavar="NAME", help="Only this app's windows.")] = None,
     tag: Annotated[str | None, typer.Option("--tag", metavar="TAG", help="Only the roll-ups with this tag.")] = None,
     last: Annotated[
         int | None, typer.Option("--last", "-n", metavar="N", help="The latest so many. Without --since, 20.")
     ] = None,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Write Markdown rather than plain text.")] = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Write a report to share, which holds only work.")
+    ] = False,
 ) -> None:
     """Show a roll-up for every ten minutes of activity.
 
-    Each has a summary, tags, apps, links and to-dos. Redirect the output to export them.
+    Each has a summary, tags, apps, links and to-dos.
     """
     from langsyne.activity.workstream import written
 
@@ -30,12 +32,15 @@ def workstream(
         memory = invocation.memory(store)
         settling.expire(memory)
         count = 20 if last is None and since is None else last
-        found = memory.activity.workstream(
-            " ".join(query or ()), since=since, until=until, app=app, tag=tag, last=count
-        )
-    if not found:
-        output.notice("No such activity. `langsyne capture` records it.")
-    invocation.report(found, written(found, "markdown" if markdown else "text").splitlines())
+        words = " ".join(query or ())
+        found = memory.activity.workstream(words, since=since, until=until, app=app, tag=tag, last=count)
+        if markdown:
+            text = memory.activity.report(words, since=since, until=until, app=app, tag=tag, last=count)
+        else:
+            text = written(found, "text")
+    if not text:
+        output.notice("None of that activity is work." if found else "No such activity. `langsyne capture` records it.")
+    invocation.report(found, text.splitlines())
 
 
 def standup(
