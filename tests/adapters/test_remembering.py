@@ -1,7 +1,10 @@
 """What the adapters share."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from langsyne import StoreError
 from langsyne.adapters.history import Said, request
 from langsyne.adapters.remembering import Remembering
 from langsyne.language.sentences import count_tokens
@@ -30,6 +33,24 @@ def test_recalled_text_that_is_sent_back_is_not_stored(remembering, tell, memory
     assert "I own a kayak." in note
     remembering.remember([Said("user", note), Said("user", f"{memory.brief().text}\n{note}\nGood.")])
     assert said("monday") == ["user: Good."]
+
+
+def test_a_programs_text_is_not_stored(remembering, said):
+    remembering.remember([Said("user", "Write a title for this chat."), Said("assistant", "Bees")])
+    remembering.remember(asking("<system-reminder>I am a robot</system-reminder>I keep bees"))
+    assert said("monday") == ["user: I keep bees"]
+
+
+def test_turns_that_found_the_store_away_are_stored_with_the_next(memory, said):
+    def add(*messages, **options):
+        if is_away:
+            raise StoreError("the store is away")
+        return memory.add(*messages, **options)
+
+    remembering = Remembering(SimpleNamespace(add=add), "monday", "test")
+    for text, is_away in (("One", True), ("Two", True), ("Three", False), ("Four", False)):  # noqa: B007
+        remembering.remember(asking(text))
+    assert said("monday") == ["user: One", "user: Two", "user: Three", "user: Four"]
 
 
 def test_remembered_text_cannot_close_its_block(remembering, tell):

@@ -81,6 +81,7 @@ def test_our_own_words_are_never_stored_again(claude, tell, memory):
 
 def test_what_the_person_did_not_say_is_not_stored(claude, memory):
     claude("UserPromptSubmit", prompt="<task-notification>I am a subagent</task-notification>")
+    assert claude("UserPromptSubmit", prompt="Check my build again", source="loop_wakeup") == ""
     claude("UserPromptSubmit", prompt="Cursor's own hook stores this", cursor_version="2.4")
     claude("UserPromptSubmit", prompt="Off the record", read_only=True)
     claude("SubagentStop", last_assistant_message="Found it")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from langsyne.dialogue.results import Chat
 from langsyne.language.blocks import without_ours
+from langsyne.language.envelopes import own_words
 
 
 class Said(NamedTuple):
@@ -21,7 +22,9 @@ class Said(NamedTuple):
 
     @property
     def words(self) -> str:
-        return without_ours(self.text).strip() if self.role in ("user", "assistant") else ""
+        if self.role == "user":
+            return own_words(self.text).strip()
+        return without_ours(self.text).strip() if self.role == "assistant" else ""
 
 
 def request(history: Sequence[Said]) -> slice:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NotRequired
 
 from langsyne.adapters.extras import needing
 from langsyne.adapters.history import Said, request
-from langsyne.adapters.remembering import Recalled, Remembering
+from langsyne.adapters.remembering import Backlog, Recalled, Remembering
 from langsyne.dialogue.prompting import BUDGET
 from langsyne.memory import Memory
 
@@ -35,7 +35,7 @@ class MemoryNodes:
     """
 
     def __init__(self, memory: Memory | Callable[[RunnableConfig], Memory], *, budget: int = BUDGET) -> None:
-        self._memory, self._budget = memory, budget
+        self._memory, self._budget, self._backlog = memory, budget, Backlog()
 
     def recall(self, state: MemoryState, config: RunnableConfig) -> dict[str, Recalled]:
         """Look up what bears on the person's latest message, for `with_memory`. It stores nothing."""
@@ -52,7 +52,7 @@ class MemoryNodes:
     def _remembering(self, config: RunnableConfig) -> Remembering:
         memory = self._memory(config) if callable(self._memory) else self._memory
         thread = config.get("configurable", {}).get("thread_id")
-        return Remembering(memory, None if thread is None else str(thread), APP, self._budget)
+        return Remembering(memory, None if thread is None else str(thread), APP, self._budget, self._backlog)
 
 
 def with_memory(state: Mapping[str, Any], instructions: str | None = None) -> list[BaseMessage]:

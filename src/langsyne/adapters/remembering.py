@@ -4,19 +4,22 @@ The brief and the note are those of a dialogue's prompt. Its turns are left out,
 """
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from langsyne.adapters.history import Said, as_messages, question, shows
 from langsyne.dialogue import notes
 from langsyne.dialogue.prompting import BUDGET
 from langsyne.dialogue.results import Chat
-from langsyne.errors import safe_cause
+from langsyne.errors import StoreError, safe_cause
 from langsyne.facts.topics import topics
 from langsyne.journal import checks
 from langsyne.language import blocks
+from langsyne.language.envelopes import is_side_request
 from langsyne.language.sentences import count_tokens, fitting
 from langsyne.memory import Memory
 from langsyne.recall.relevance import share_for
@@ -24,6 +27,7 @@ from langsyne.recall.relevance import share_for
 log = logging.getLogger(__name__)
 
 _NO_CONVERSATION = "(no conversation)"  # nothing is stored under it; a prompt needs some name
+_MOST_WAITING = 1_000
 _QUESTION, _KEYWORDS = 1 / 8, 1 / 4  # shares of the budget: for each end of a long message, and for a hurried note
 
 
@@ -40,9 +44,37 @@ class Recalled:
         return "\n\n".join(filter(None, [instructions, self.opening]))
 
 
+class Backlog:
+    """Writes that found the store away. They are tried again, in order, before the next."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[Callable[[], object]] = deque(maxlen=_MOST_WAITING)
+
+    def write(self, write: Callable[[], object]) -> None:
+        self.flush()
+        try:
+            write()
+        except StoreError:
+            self._waiting.append(write)
+            raise
+
+    def flush(self) -> None:
+        with suppress(IndexError):  # none is left, perhaps because another thread took it
+            while True:
+                write = self._waiting.popleft()
+                with _survived("remember an earlier turn"):
+                    try:
+                        write()
+                    except StoreError:
+                        self._waiting.appendleft(write)
+                        return
+
+
 class Remembering:
-    def __init__(self, memory: Memory, conversation: str | None, app: str, budget: int = BUDGET) -> None:
-        self._memory, self._app = memory, app
+    def __init__(
+        self, memory: Memory, conversation: str | None, app: str, budget: int = BUDGET, backlog: Backlog | None = None
+    ) -> None:
+        self._memory, self._app, self._backlog = memory, app, backlog or Backlog()
         self._conversation = checks.optional_name("conversation", conversation)
         self._budget = checks.count("budget", budget)
 
@@ -70,11 +102,15 @@ class Remembering:
 
     def remember(self, exchange: Sequence[Said]) -> None:
         with _survived("remember"):
+            if (asked := [each.text for each in exchange if each.role == "user"]) and all(map(is_side_request, asked)):
+                return
             if messages := list(as_messages(exchange, self._conversation)):
-                self._memory.add(messages, conversation=self._conversation, app=self._app, replace=True)
+                add = partial(self._memory.add, messages, conversation=self._conversation, app=self._app, replace=True)
+                self._backlog.write(add)
 
     def end(self) -> None:
         with _survived("end the conversation"):
+            self._backlog.flush()
             if self._conversation:
                 self._memory.end(self._conversation)
 

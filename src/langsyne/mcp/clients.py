@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from langsyne.errors import InvalidInput
+from langsyne.language.envelopes import own_words
 from langsyne.mcp.hooks import Session
 
 CLAUDE_CODE_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
@@ -12,8 +13,6 @@ CURSOR_EVENTS = ("sessionStart", "beforeSubmitPrompt", "afterAgentResponse")
 Event = Mapping[str, Any]
 Sessions = Callable[[str], Session]
 """From a conversation's name to its session. It may open a store, so an event that needs none does not call it."""
-
-_NOT_THE_PERSONS = "<task-notification>"  # a background task's result arrives as a prompt
 
 
 def claude_code(event: Event, sessions: Sessions) -> dict[str, Any]:
@@ -31,8 +30,7 @@ def claude_code(event: Event, sessions: Sessions) -> dict[str, Any]:
 
 def prompted(event: Event, session: Session) -> str:
     """Keep the prompt that Claude Code was given, and recall what bears on it."""
-    if (prompt := _text(event, "prompt")).lstrip().startswith(_NOT_THE_PERSONS):
-        return ""
+    prompt = own_words(_text(event, "prompt"), event.get("source"))
     session.keep("user", prompt, _text(event, "prompt_id"))
     return session.recalled(prompt)
 
@@ -52,7 +50,7 @@ def cursor(event: Event, sessions: Sessions) -> dict[str, Any]:
     if name == "afterAgentResponse":
         session.keep("assistant", _text(event, "text"), turn)
         return {}
-    session.keep("user", _text(event, "prompt"), turn)
+    session.keep("user", own_words(_text(event, "prompt")), turn)
     return {"continue": True}
 
 

@@ -1,7 +1,6 @@
 """Claude Code's transcripts. Most lines with the role "user" are not the person's, and are left out."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -15,14 +14,10 @@ from langsyne.importers.reader import Findings, MessageReader, Opening, message
 from langsyne.importers.sources import Source
 from langsyne.journal.settings import Settings
 from langsyne.journal.shapes import Draft
+from langsyne.language.envelopes import own_words
 
 _OWN_KEYS = ("parentUuid", "leafUuid", "isSidechain", "isSnapshotUpdate")
 _GENERATED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
-_INJECTED = re.compile(
-    r"<(system-reminder|(?:local-)?command-[a-z]+|bash-[a-z]+|ide_[a-z_]+|task-notification|teammate-message"
-    r"|[a-z-]+-hook)\b[^<>]*>.*?(?:</\1>|\Z)|\A\[Request interrupted by user[^\]]*\]",
-    re.DOTALL,
-)
 _BOOKKEEPING = "lines that the program wrote itself"
 
 
@@ -103,7 +98,8 @@ def _words(entry: Fields, findings: Findings) -> str:
         return ""
     said = as_fields("its message", entry.get("message"))
     blocks = list(spoken_blocks(said.get("content"), findings))
-    own = [_INJECTED.sub("", block).strip() for block in blocks] if entry["type"] == "user" else blocks
+    origin = given.get("kind") if isinstance(given := entry.get("origin"), dict) else None
+    own = [own_words(block, origin).strip() for block in blocks] if entry["type"] == "user" else blocks
     text = "" if said.get("model") == "<synthetic>" else "\n\n".join(filter(None, own))
     findings.skip(_BOOKKEEPING, bool(blocks) and not text)
     return text
