@@ -71,18 +71,55 @@ def test_a_regenerated_reply_replaces_the_old_only_once_there_is_one(memory, sen
     assert kept() == [["Where to?", "We stay in port", "Good", "Yes"]]
 
 
-def test_an_edit_drops_its_branch_and_the_client_can_go_back(talk, send, kept):
-    talk("u1", "a1", "I have 3 kids", "a2", "yes", "a3")
+def test_a_fork_keeps_both_branches_and_the_client_can_go_back(memory, talk, send, kept):
+    talk(*(first := ["u1", "a1", "I am allergic to nuts", "a2", "yes", "a3"]))
+    send("u1", "a1", "yes", "b1")
     send("u1", "a1", "yes", "b2")
-    assert kept() == [["u1", "a1", "yes", "b2"]]
-    send("u1", "a1", "I have 3 kids", "a2", "u3", "a4")
-    assert kept() == [["u1", "a1", "I have 3 kids", "a2", "u3", "a4"]]
+    send(*first, "u4", "a4")
+    send("u1", "a1", "yes", "b2", "v3", "b3")
+    send("u1", "a1", "I am allergic to nuts", "c2")
+    assert kept() == [[*first, "yes", "b2", "u4", "a4", "v3", "b3", "c2"]]
+    texts = {each.id: each.text for each in memory.messages()}
+    forks = {each.text: texts[id_] for each in memory.messages() if (id_ := each.metadata.get("forks_from"))}
+    assert forks == {"yes": "a1", "u4": "a3", "v3": "b2", "c2": "I am allergic to nuts"}
 
 
-def test_a_message_edited_where_it_stands_is_revised(talk, send, kept):
-    talk("u1", "a1", "I have 3 kids", "a2", "u3", "a3")
-    send("u1", "a1", "I have 2 kids", "a2", "u3", "a3", "u4", "a4")
-    assert kept() == [["u1", "a1", "I have 2 kids", "a2", "u3", "a3", "u4", "a4"]]
+def test_a_message_reworded_where_it_stands_is_added_once(talk, send, kept):
+    talk(*(first := ["u1", "a1", "I have 3 kids", "a2", "u3", "a3"]))
+    send(*(second := ["u1", "a1", "I have 2 kids", "a2", "u3", "a3", "u4", "a4"]))
+    send(*second, "u5", "a5")
+    assert kept() == [[*first, "I have 2 kids", "u4", "a4", "u5", "a5"]]
+
+
+@pytest.mark.parametrize("conversation", [None, "c"])
+def test_few_shot_examples_are_not_the_persons_and_cost_no_message(memory, send, talk, conversation):
+    shots = history("I live in Paris", "positive", "I have asthma", "negative")
+    for text in ("I keep bees", "I play the tuba", "I row"):
+        send(text, "Noted.", before=shots, conversation=conversation)
+    send("I row", "Noted.", "On Sundays", "Good.", before=shots, conversation=conversation)
+    by_role = {role: [each.text for each in memory.messages() if each.role == role] for role in ("user", "system")}
+    assert by_role["user"] == ["I keep bees", "I play the tuba", "I row", "On Sundays"]
+    assert by_role["system"] == [each["content"] for each in shots]
+    memory.forget(conversation=memory.messages()[0].conversation)
+    send("I sail", "Noted.", before=shots, conversation=conversation)
+    assert "Paris" not in str(memory.messages())
+
+
+def test_a_programs_text_in_the_persons_turn_is_not_stored(memory, send, kept):
+    send(asked := "I keep bees\n<environment_details>I am on Linux</environment_details>", "a1")
+    send(asked, "a1", "Write a title for this chat. Always answer in JSON only.", "Bees")
+    send("Give three tags for the chat.\n<chat_history>\nUSER: I keep bees\n</chat_history>", "bees")
+    send(*(woken := [asked, "a1", "[SYSTEM NOTIFICATION - NOT USER INPUT]\nI am done.", "a2"]))
+    send(*woken, "Summarise this conversation", "Bees.")
+    send(*woken, "Summarise this conversation", "Bees.", "u4", "a4")
+    assert kept() == [["I keep bees", "a1", "a2", "Summarise this conversation", "Bees.", "u4", "a4"]]
+
+
+def test_a_password_that_answers_a_question_is_scrubbed_however_the_turns_arrive(talk, send, kept):
+    said = ["u1", "What is your wifi password?", "Tr0ub4dor&3", "a2", "u3", "a3"]
+    talk(*said)
+    send(*said[2:], "u4", "a4")
+    assert kept() == [[*said[:2], "[redacted:password]", *said[3:], "u4", "a4"]]
 
 
 def test_a_new_chat_that_begins_alike_deletes_nothing(talk, kept):
@@ -100,7 +137,7 @@ def test_nor_does_one_with_the_same_canned_greeting_or_a_chance_reply(talk, send
 
 
 @pytest.mark.parametrize("doubt", ["it is old", "another fits as well", "a twin was forgotten"])
-def test_one_short_exchange_in_common_is_too_little_to_delete_by(memory, talk, send, kept, clock, doubt):
+def test_one_short_exchange_in_common_is_too_little_to_join_two_chats_by(memory, talk, send, kept, clock, doubt):
     twin = doubt != "it is old" and talk("hi", "Hello!", "My secret", "Noted")
     talk(*(allergy := ["hi", "Hello!", "I am allergic to penicillin", "Noted"]))
     if doubt == "a twin was forgotten":
@@ -115,7 +152,7 @@ def test_an_old_chat_with_more_in_common_can_be_edited(talk, send, kept, clock):
     talk("hi", "Hello!", "u2", "a2", "u3", "a3")
     clock.advance(days=7)
     send("hi", "Hello!", "u2", "a2", "v3", "b3")
-    assert kept() == [["hi", "Hello!", "u2", "a2", "v3", "b3"]]
+    assert kept() == [["hi", "Hello!", "u2", "a2", "u3", "a3", "v3", "b3"]]
 
 
 def test_a_trimmed_history_that_repeats_an_earlier_stretch_goes_on(send, kept):
@@ -194,6 +231,16 @@ def test_a_resent_history_cannot_bring_back_what_was_forgotten(memory, talk, sen
     assert kept() == [[text for text in (*texts, "u4", "a4", "u5", "a5") if text not in gone]]
 
 
+def test_a_history_that_has_expired_is_not_stored_again(memory, talk, send, kept, clock):
+    memory.configure(retention=3)
+    talk(*(old := ["u1", "a1", "u2", "a2"]))
+    clock.advance(days=4)
+    memory.settle()
+    send(*old, "u3", "a3")
+    send(*old, "u3", "a3", "u4", "a4")
+    assert kept() == [["u3", "a3", "u4", "a4"]]
+
+
 def test_secrets_reasoning_spacing_and_our_own_blocks_do_not_make_a_turn_another(memory, send, kept):
     memory.configure(redact_contacts=True)
     secret, ours = "my password is hunter2, mail a@example.org", '<memory date="2026-01-01">\n- Owns a kayak\n</memory>'
@@ -205,10 +252,10 @@ def test_secrets_reasoning_spacing_and_our_own_blocks_do_not_make_a_turn_another
 
 def test_a_late_reply_does_not_undo_what_came_after(memory, send, kept):
     send("u1", "a1")
-    side_request = memory.relay(history("u1", "a1", "Give this chat a title"))
-    send("u1", "a1", "u2", "a2")
-    assert side_request.add_reply("A title") is None
-    assert kept() == [["u1", "a1", "u2", "a2"]]
+    slow = memory.relay(history("u1", "a1", "u2"))
+    send("u1", "a1", "v2", "b2")
+    assert slow.add_reply("a2") is None
+    assert kept() == [["u1", "a1", "u2", "v2", "b2"]]
 
 
 def test_racing_requests_store_a_turn_once(memory, kept):
@@ -228,7 +275,8 @@ def test_it_is_still_recognised_after_a_rebuild_and_in_a_restored_copy(store, me
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_whatever_clients_do_the_journal_holds_what_they_show(send, kept, seed):
+def test_whatever_clients_do_the_journal_holds_all_that_they_show_and_each_turn_once(memory, send, seed):
+    said = set()
     chance, chats = random.Random(seed), [[] for _ in range(3)]
     for number in range(45):
         chat, action = chance.choice(chats), chance.choice(["say", "say", "regenerate", "edit"])
@@ -239,8 +287,12 @@ def test_whatever_clients_do_the_journal_holds_what_they_show(send, kept, seed):
                 del chat[2 * chance.randrange(1, len(chat) // 2) :]
             chat.append(chance.choice(["yes", "go on", f"u{number}"]) if chat else f"u{number}")
         chat.append(f"a{number}")
-        send(*chat)
-        assert kept() == sorted(filter(None, chats))
+        branches = iter(each.text for each in memory.messages(send(*chat)))
+        assert all(text in branches for text in chat)
+        said.update(chat[::2])
+    numbered = [each.text for each in memory.messages() if each.text[-1].isdigit()]
+    assert len(numbered) == len(set(numbered))
+    assert said <= {each.text for each in memory.messages()}
 
 
 def test_a_history_that_outgrows_the_budget_loses_its_oldest_turns_which_recall_still_finds(memory, small_talk):

@@ -68,6 +68,18 @@ def test_a_discarded_reply_is_never_recalled(memory, say, llm_server, clock, ran
     assert "island" not in str([ranked(memory, "sail to the island"), llm_server.requests])
 
 
+def test_examples_make_no_facts_and_a_fork_loses_none(memory, say):
+    shots = ["I live in Paris.", "positive", "I work at Initech.", "neutral"]
+    for text in ("I keep bees.", "I play the tuba.", "Hello"):
+        say(*shots, text)
+    say(*shots, "Hello", "Noted.", "I'm allergic to penicillin.")
+    say(*shots, "Hello", "Noted.", "I live in Ghent.")
+    assert memory.settle()
+    values = " ".join(fact.value for fact in memory.facts(history=True))
+    assert [word in values for word in ("penicillin", "Ghent", "Paris", "Initech")] == [True, True, False, False]
+    assert memory.recall("Where do I work?").status == "NoKnownSupport"
+
+
 def streamed_calls(chunks):
     calls = {}
     for part in (part for chunk in chunks for part in chunk.choices[0].delta.to_dict().get("tool_calls", ())):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import pairwise
 
 from sqlalchemy import Connection, select, tuple_
 
@@ -13,6 +14,7 @@ from langsyne.storage.database import in_chunks
 from langsyne.storage.schema import messages, rereads
 
 TURNS = 3
+FORKS_FROM = "forks_from"  # in the metadata of the first turn of a branch: the id of the turn that it follows
 _SPOKEN = ("user", "assistant")
 _LONGEST_PAUSE = timedelta(hours=6)
 
@@ -21,10 +23,17 @@ def before(connection: Connection, memory: MemoryRow, read: dict[int, Message]) 
     """For each of these messages, the last few turns of its conversation, oldest first."""
     near = _neighbours(connection, memory.id, [seq for seq in read if read[seq].role == "user"], later=False)
     known = read | by_seq(connection, memory, list({seq for seqs in near.values() for seq in seqs} - read.keys()))
-    return {
-        seq: [known[each] for each in near.get(seq, [])[::-1] if read[seq].at - known[each].at <= _LONGEST_PAUSE]
-        for seq in read
-    }
+    return {seq: _leading_to(read[seq], [known[each] for each in near.get(seq, [])]) for seq in read}
+
+
+def _leading_to(message: Message, nearest_first: Sequence[Message]) -> list[Message]:
+    """Stop at a long pause, and at a fork: a "yes" must not be read as the answer to another branch's question."""
+    turns: list[Message] = []
+    for later, turn in pairwise([message, *nearest_first]):
+        if FORKS_FROM in later.metadata or message.at - turn.at > _LONGEST_PAUSE:
+            break
+        turns.insert(0, turn)
+    return turns
 
 
 def reread_after(

@@ -3,7 +3,7 @@
 A client may have trimmed its history, edited it or gone back in it, and we may have forgotten part of it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -23,10 +23,10 @@ class Sent(NamedTuple):
 class Alignment:
     same: dict[int, Known] = field(default_factory=dict)
     """By place in the history."""
-    revised: dict[int, Known] = field(default_factory=dict)
-    """Edited where they stood, with the rest kept."""
+    edited: Sequence[int] = ()
+    """The places of the person's messages that were reworded where they stood."""
     abandoned: Sequence[Known] = ()
-    """The stored branch that the history has left."""
+    """What is stored after the last match, and so is on another branch."""
 
     @property
     def first_new(self) -> int:
@@ -37,33 +37,58 @@ class Alignment:
         """How many of them are the person's."""
         return sum(each.role == "user" for each in self.abandoned)
 
+    @property
+    def discarded_reply(self) -> Sequence[Known]:
+        """The reply to the last match, if the history has another and the person never answered this one."""
+        is_a_reply = self.abandoned and not self.abandoned_turns and self.same[self.first_new - 1].role != "assistant"
+        return self.abandoned if is_a_reply else ()
 
-def align(stored: Sequence[Known], sent: Sequence[Sent]) -> Alignment:
-    """A history that can be read as going on from the last exchange has left no branch."""
-    found = _by_differences(stored, sent)
-    return (found.abandoned_turns and _as_continuation(stored, sent)) or found
+
+def align(stored: Sequence[Known], sent: Sequence[Sent], forks: Mapping[str, str]) -> Alignment:
+    """Match a history with stored messages. One that can be read as going on from the last has left no branch.
+
+    Args:
+        forks: For the id of each message that begins a branch, the id of the one that it follows.
+    """
+    same = _along_branches(stored, sent, forks)
+    is_exact = bool(same) and all(each.role != "assistant" for each in sent[len(same) :])
+    if not (same := same if is_exact else max(same, _by_differences(stored, sent), key=len)):
+        return Alignment()
+    held, last = {each.fingerprint for each in stored}, max(same)
+    edited = [n for n in range(min(same), last) if sent[n].role == "user" and sent[n].fingerprint not in held]
+    found = Alignment(same, edited, [each for each in stored if each.position > same[last].position])
+    going_on = _as_continuation(stored, sent) if found.abandoned_turns else None
+    return going_on if going_on and (0 in going_on.same or not is_exact) else found
 
 
-def _by_differences(stored: Sequence[Known], sent: Sequence[Sent]) -> Alignment:
+def _along_branches(stored: Sequence[Known], sent: Sequence[Sent], forks: Mapping[str, str]) -> dict[int, Known]:
+    """Follow the history from the conversation's first message, as far as some branch agrees with it."""
+    following: dict[tuple[str | None, int], Known] = {}
+    first_alike: dict[str | None, str] = {}  # the same reply given twice to a message begins only one branch
+    previous = None
+    for each in stored:
+        parent, previous = forks.get(each.id, previous), each.id
+        first_alike[each.id] = following.setdefault((first_alike.get(parent, parent), each.fingerprint), each).id
+    same, at = {}, None
+    for place, message in enumerate(sent):
+        if (known := following.get((at, message.fingerprint))) is None:
+            break
+        same[place], at = known, known.id
+    return same
+
+
+def _by_differences(stored: Sequence[Known], sent: Sequence[Sent]) -> dict[int, Known]:
     same = _run(stored, sent, range(len(sent)))
-    revised: dict[int, Known] = {}
     # Backwards, so that a message which was said many times is taken for its latest.
     rest = stored[len(same) :][::-1][:_MOST_COMPARED]
     places = range(len(same), len(sent))[::-1][:_MOST_COMPARED]
     matcher = SequenceMatcher(None, [each.fingerprint for each in rest], [sent[n].fingerprint for n in places])
-    for change, stored_from, stored_to, sent_from, sent_to in matcher.get_opcodes():
-        ours, theirs = rest[stored_from:stored_to], places[sent_from:sent_to]
+    for stored_from, sent_from, size in matcher.get_matching_blocks():
+        ours, theirs = rest[stored_from : stored_from + size], places[sent_from : sent_from + size]
         # The newest message alone, far from any other match, is only said again: a second "yes".
-        is_repeat = list(theirs) == [len(sent) - 1] and stored_to < len(rest)
-        if change == "equal" and not is_repeat:
+        if not (list(theirs) == [len(sent) - 1] and stored_from + size < len(rest)):
             same |= zip(theirs, ours, strict=True)
-        elif change == "replace" and [each.role for each in ours] == [sent[n].role for n in theirs]:
-            revised |= {place: known for place, known in zip(theirs, ours, strict=True) if known.role != "tool"}
-    if not same:
-        return Alignment()
-    last = max(same)
-    abandoned = [each for each in stored if each.position > same[last].position]
-    return Alignment(same, {place: known for place, known in revised.items() if place < last}, abandoned)
+    return same
 
 
 def _as_continuation(stored: Sequence[Known], sent: Sequence[Sent]) -> Alignment | None:

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from langsyne.journal.context import FORKS_FROM
 from langsyne.journal.core import Entry, Record
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message, content_of
-from langsyne.storage.schema import fingerprints, to_micros
+from langsyne.storage.schema import fingerprints, messages, to_micros
 
 RELAYED = "relayed"  # the key in a relayed message's metadata, with one of these:
 LIVE, RESENT = "live", "resent"  # it was heard as it was said, or only later, in a history
-SENT_AS = "sent_as"  # the key in the metadata of one whose words were struck: its fingerprint before that
+SENT_AS = "sent_as"  # the key in the metadata of one that was changed here: its fingerprint before that
 
 _CANDIDATES = 6
 
@@ -47,6 +48,13 @@ def known(
     """In the order said."""
     query = select(*fingerprints.c[*Known._fields]).filter_by(memory_id=memory.id, conversation=conversation)
     return sorted((Known(*row) for row in connection.execute(query.where(*conditions))), key=lambda each: each.position)
+
+
+def forks(connection: Connection, memory: MemoryRow, conversation: str) -> dict[str, str]:
+    """For the id of each message that begins a branch, the id of the one that it follows."""
+    follows = messages.c.metadata[FORKS_FROM].as_string()
+    query = select(messages.c.id, follows).filter_by(memory_id=memory.id, conversation=conversation)
+    return {row[0]: row[1] for row in connection.execute(query.where(follows.is_not(None)))}
 
 
 def conversations_with(connection: Connection, memory: MemoryRow, sought: Sequence[int]) -> Sequence[str]:

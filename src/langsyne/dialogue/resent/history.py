@@ -15,14 +15,18 @@ from langsyne.dialogue.window import Exchange
 from langsyne.errors import InvalidInput
 from langsyne.journal import shapes, writing
 from langsyne.journal.memories import Scope
+from langsyne.journal.replies import SPOKEN
 from langsyne.journal.shapes import Draft
 from langsyne.language.blocks import without_ours
+from langsyne.language.envelopes import is_side_request, own_words
 from langsyne.language.llm import after_reasoning
+from langsyne.language.scrubbing import scrub_reply
+from langsyne.language.scrubbing.replies import TURNS
 from langsyne.storage.schema import from_micros
 
 _READ = ("role", "content", "name", "tool_calls", "function_call", "tool_call_id", "refusal", "audio")
 _MOST_REMEMBERED = 100_000
-_AS_SCRUBBED: dict[tuple[Scope, int, bool], int] = {}  # between fingerprints: scrubbing a whole history is slow
+_AS_SCRUBBED: dict[tuple[Scope, int, int, bool], int] = {}  # between fingerprints: scrubbing a whole history is slow
 
 
 @dataclass
@@ -33,15 +37,21 @@ class Said:
     draft: Draft
     scope: Scope
     redacts_contacts: bool
+    before: tuple[str, ...]
+    """The last turns, which may have asked for a secret."""
+    is_a_programs: bool
+    """It has the person's role, and none of their words."""
 
     @cached_property
     def scrubbed(self) -> Draft:
         clean = writing.scrubbed(self.draft, contacts=False)
+        if clean.role in SPOKEN:
+            clean = replace(clean, text=scrub_reply(clean.text, self.before))
         return writing.scrubbed(clean, contacts=True) if self.redacts_contacts else clean
 
     @cached_property
     def sent(self) -> Sent:
-        key = self.scope, _fingerprint(self.draft), self.redacts_contacts
+        key = self.scope, _fingerprint(self.draft), hash(self.before), self.redacts_contacts
         if (found := _AS_SCRUBBED.get(key)) is None:
             if len(_AS_SCRUBBED) >= _MOST_REMEMBERED:
                 _AS_SCRUBBED.clear()
@@ -54,11 +64,19 @@ class ResentHistory:
         if not isinstance(given, list | tuple) or not given:
             raise InvalidInput("a history must be a list of one or more messages")
         self.messages: list[Chat] = [dict(shapes.as_dict(item)) for item in given]
-        drafts = [draft_of(message) for message in self.messages]
+        drafts = [_read(message) for message in self.messages]
         self._system = sum(1 for _ in takewhile(lambda draft: draft.role == "system", drafts))
-        self.said = [
-            Said(n, draft, scope, redacts_contacts) for n, draft in enumerate(drafts) if draft.role != "system"
-        ]
+        self.said: list[Said] = []
+        before: tuple[str, ...] = ()
+        for place, given in enumerate(drafts):
+            draft = _cleaned(given)
+            # A side request is never sent again, so one that returns in a history was the person's after all.
+            is_aside = place == len(drafts) - 1 and is_side_request(without_ours(given.text))
+            is_a_programs = draft.role == "user" and (is_aside or bool(given.text and not draft.text))
+            if draft.role != "system":
+                self.said.append(Said(place, draft, scope, redacts_contacts, before, is_a_programs))
+            if draft.role in SPOKEN and not is_a_programs:
+                before = (*before, draft.text)[-TURNS:]
         if not self.said:
             raise InvalidInput("the history holds nothing but a system prompt")
 
@@ -72,14 +90,13 @@ class ResentHistory:
         return all(each.draft.role != "user" for each in self.said)
 
     def transcript(self, stored: Mapping[int, Known], zone: tzinfo | None) -> Transcript:
-        """The client's own messages, untouched. `stored` is by place in `said`."""
-        by_place = {self.said[number].place: known for number, known in stored.items()}
+        """The client's own messages, untouched. `stored` is by place among them."""
         asking = [each for each in self.said if each.draft.role == "user"]
         edges = sorted({self._system, *(each.place for each in asking), len(self.messages)})
 
         def backwards() -> Iterator[Exchange]:
             for start, end in zip(edges[-2::-1], edges[::-1], strict=False):
-                known = [by_place[place] for place in range(start, end) if place in by_place]
+                known = [stored[place] for place in range(start, end) if place in stored]
                 at = from_micros(known[-1].said_at).astimezone(zone) if known else None
                 yield Exchange(self.messages[start:end], [each.id for each in known], at)
 
@@ -89,6 +106,11 @@ class ResentHistory:
 
 
 def draft_of(message: object) -> Draft:
+    """Read a client's message, without reasoning and without what programs added to it."""
+    return _cleaned(_read(message))
+
+
+def _read(message: object) -> Draft:
     """Fields such as `id` and `at` are the client's own here, and mean nothing to us."""
     fields = shapes.as_dict(message)
     try:
@@ -99,6 +121,12 @@ def draft_of(message: object) -> Draft:
         draft = shapes.draft({"role": fields.get("role"), "content": start}, {})
     if draft.role == "note":
         raise InvalidInput("a history holds no notes")
+    return draft
+
+
+def _cleaned(draft: Draft) -> Draft:
+    if draft.role == "user":
+        return replace(draft, text=own_words(draft.text))
     return replace(draft, text=without_ours(after_reasoning(draft.text) if draft.role == "assistant" else draft.text))
 
 

@@ -1,6 +1,6 @@
 """Deciding which stored conversation a history is. No I/O.
 
-Two chats may begin alike. Where an edit cannot be told from another chat, it is another chat: that deletes nothing.
+Two chats may begin alike. Where a fork cannot be told from another chat, it is another chat.
 """
 
 from collections.abc import Collection, Sequence
@@ -11,7 +11,7 @@ from langsyne.dialogue.resent.aligning import Alignment, Sent
 
 _RECENT_MICROS = 3_600 * 1_000_000
 _UNIQUE_REPLY = 200  # characters; a shorter one, such as a greeting, may well be given twice
-_FOR_KEEPING = 1.5  # what it is worth to delete nothing: more than one shared message, and less than an exchange
+_FOR_NO_FORK = 1.5  # more than one shared message, and less than an exchange
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Candidate:
     @property
     def fit(self) -> float:
         found = self.found
-        return len(found.same) + _FOR_KEEPING * ((not found.abandoned_turns) + (not found.abandoned))
+        return len(found.same) + _FOR_NO_FORK * ((not found.abandoned_turns) + (not found.abandoned))
 
     @property
     def is_credible(self) -> bool:
@@ -74,7 +74,7 @@ class Candidate:
 
 
 def recognised(candidates: Sequence[Candidate]) -> Candidate | None:
-    """They are given latest first. Of two that fit alike, neither loses a turn."""
+    """They are given latest first. Of two that fit alike, neither is forked."""
     best = max((each for each in candidates if each.is_credible), key=lambda each: each.fit, default=None)
     if best is None or not best.found.abandoned_turns:
         return best

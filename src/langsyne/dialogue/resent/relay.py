@@ -37,7 +37,7 @@ class Relay:
             self._synced = storing.sync(prompter.journal, scope, self._history.said, named, app)
             wake()
         else:
-            self._synced = receipts.read(receipt, len(self._history.said))
+            self._synced = receipts.read(receipt, len(self._history.messages))
 
     @property
     def conversation(self) -> str:
@@ -75,10 +75,10 @@ class Relay:
         return self._prompter.prompt(setting, said, allowed, leaving)
 
     def add_reply(self, message: str | Mapping[str, Any]) -> str | None:
-        """Store the model's whole reply, in place of any earlier one to this history. Returns its id, if stored."""
+        """Store the model's whole reply, in place of an unanswered one to this history. Returns its id, if stored."""
         fields = {"content": message} if isinstance(message, str) else as_dict(message)
         reply = replace(draft_of({**fields, "role": "assistant"}), app=self._app)
-        answered = self._synced.stored.get(len(self._history.said) - 1)
+        answered = self._synced.stored.get(self._history.said[-1].place)
         if answered is None or not (reply.text or reply.tools):
             return None
         id_ = storing.add_reply(self._prompter.journal, self._scope, self._synced, answered, reply)
