@@ -11,6 +11,7 @@ def test_what_a_program_added_is_left_out():
         'A peer sent a message:\n<cross-session-message from="a">I use Vim</cross-session-message>\nReply to it.': "",
         "<command-name>/clear</command-name>\n<command-args></command-args>": "",
         "<system-reminder>I was cut sh": "",
+        "<ide_selection>```</ide_selection>I row<system-reminder>Be brief</system-reminder>": "I row",
         group: "",
         f"{group}\n\n[Current message - respond to this]\nI row": "I row",
         "<ide_selection>I am code</ide_selection>I row\n<system-reminder>Be brief</system-reminder>": "I row",

@@ -91,7 +91,7 @@ class Remembering:
         """For when there is no time to encode. Keywords alone cannot tell that nothing is known, so it may be empty."""
         with _survived("recall"):
             asked, room = self._question(history), int(self._budget * _KEYWORDS)
-            found = self._memory.recall(asked, budget=room, keywords_only=True, withhold=True, activity="shared")
+            found = self._memory.recall(asked, budget=room, keywords_only=True, activity="shared")
             offers = [item for item in notes.offered(found, (), topics(())) if not shows(history, item.text)]
             if offers:
                 now = datetime.now(max(item.at for item in offers).tzinfo)  # the person's offset, as last seen

@@ -240,7 +240,9 @@ class _Assembly:
         limit = min(max(room // _TOKENS_PER_ITEM, 10), _MOST_ITEMS)
         without = [*self.said.current.ids, *self.hidden]
         request = Request(question, self.setting.now, limit=limit, budget=max(room, 1) + window.tokens, without=without)
-        request = replace(request, filters=Filters(activity=self.setting.activity), with_context=_WITH_NEIGHBOURS)
+        request = replace(
+            request, filters=Filters(activity=self.setting.activity), with_context=_WITH_NEIGHBOURS, withhold=True
+        )
         return self.parts.recaller.recall(self.setting.scope, request)
 
     def _thoughts(self, window: Window, room: int) -> list[Thought]:

@@ -34,25 +34,22 @@ def own_words(text: str, origin: object = None) -> str:
     if origin not in _PERSONS_ORIGINS or _is_a_notice(text.lstrip()):
         return ""
     kept: list[str] = []
-    done, is_context = 0, False
-    for found in _BLOCK.finditer(text):
-        if found.start() < done:
-            continue
-        before, tag = text[done : found.start()], found["tag"]
-        if heading := set(names_in(found["heading"] or "")):
-            if heading >= {"current", "message"} or heading >= {"messages", "context"}:  # a group chat's wrapper
-                kept, done, is_context = [], found.end(), "context" in heading
+    done, position, is_context = 0, 0, False
+    while found := _BLOCK.search(text, position):
+        tag, position = found["tag"], found.end()
+        heading = set(names_in(found["heading"] or ""))
+        if heading >= {"current", "message"} or heading >= {"messages", "context"}:  # a group chat's wrapper
+            kept, done, is_context = [], position, "context" in heading
         elif tag and _is_an_envelope(tag):
-            inside, closed, _ = text[found.end() :].partition(closing := f"</{tag}>")
-            if closed and tag in _WRAPPERS:
-                return inside.strip()
-            if tag in _DELIVERIES and text[: found.start()].strip()[-1:] in ("", ":"):
-                return ""  # what stands around it is the program's advice to the model
-            if closed or not text[: found.start()].strip():
-                kept.append(before)
-                done = found.end() + len(inside) + len(closing)
-            else:
+            before, end = text[done : found.start()], text.find(f"</{tag}>", position)
+            if end < 0 and before.strip():
                 break  # it is only mentioned
+            if tag in _WRAPPERS:
+                return text[position : end if end >= 0 else None].strip()
+            if tag in _DELIVERIES and not done and before.strip()[-1:] in ("", ":"):
+                return ""  # what stands around it is the program's advice to the model
+            kept.append(before)
+            done = position = end + len(f"</{tag}>") if end >= 0 else len(text)
     if not done:
         return text
     return "" if is_context else "".join([*kept, text[done:]]).strip()
