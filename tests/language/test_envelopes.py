@@ -50,6 +50,7 @@ def test_a_request_about_a_chat_is_the_clients_unless_someone_speaks_of_themselv
     for text in (
         "Always answer in JSON only.",
         "Thanks for the chat",
+        "The name of the chat app is Zulip",
         "Write a conversation on the topic of bees",
         "Summarise this chat. I have asthma, by the way.",
         f"My bot said this, why?\n{turns}",

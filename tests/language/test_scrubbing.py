@@ -288,7 +288,7 @@ def test_a_secret_goes_when_it_answers_a_question():
         "Wie lautet dein Passwort?": ["⟦Sommer2024!x⟧"],
         "What's the wifi password?|one sec|hurry": ["⟦hunter2⟧", "Coming", "Room 1204"],
         "What's your PIN?|No.|What year were you born?": ["1990"],
-        "Did you change your password?": ["Done", "Yesterday"],
+        "Did you change your password?": ["Done", "Yesterday", "Did you try mysql-server-5.1 first?"],
         "Shall I send you a new password?": ["Go ahead"],
         "What password manager do you use?": ["Strongbox", "1Password"],
         "I reset your password. What is your order number?": ["48213"],

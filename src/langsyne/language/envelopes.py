@@ -1,7 +1,5 @@
 """Telling the person's words from what a program put in their turn: notices, context and requests of its own."""
 
-from itertools import pairwise
-
 from langsyne.language.blocks import without_ours
 from langsyne.language.patterns import deferred
 from langsyne.language.sentences import sentences
@@ -19,8 +17,9 @@ _OF_A_PROGRAM = frozenset("system command bash ide hook environment history noti
 _NOTICES = frozenset("system automated scheduled interrupted".split())
 _TRANSCRIPT_TAGS = ("<chat_history>", "<conversation>", "<transcript>")
 _ASKERS, _REPLIERS = ("user:", "human:"), ("assistant:", "ai:")
-_ABOUT_A_CHAT = frozenset("title name summary summarize summarise summarizing tags topic follow".split())
+_ABOUT_A_CHAT = frozenset("title name summary summarize summarise summarizing tags".split())
 _THIS, _CHAT = frozenset("this the our above following".split()), frozenset("chat conversation".split())
+_AFTER_A_CHAT = frozenset(["", *"a above and as based below briefly history in so that using with without".split()])
 _SELF = frozenset("i me my".split())
 
 
@@ -89,4 +88,6 @@ def _before_transcript(text: str) -> tuple[str, bool]:
 
 
 def _names_the_chat(words: list[str]) -> bool:
-    return any(first in _THIS and second in _CHAT for first, second in pairwise(words))
+    """As "this chat" does, and "the chat app" does not."""
+    triples = zip(words, words[1:], [*words[2:], ""], strict=False)
+    return any(first in _THIS and second in _CHAT and third in _AFTER_A_CHAT for first, second, third in triples)

@@ -14,7 +14,7 @@ from .values import Value, is_unwordlike, read_value
 TURNS = 3  # how far back a question may be
 
 _LONGEST_REPLY, _LONGEST_QUESTION = 200, 400  # characters
-_MOST_VALUES = 3
+_MOST_VALUES, _BARE_WORDS = 3, 2
 _PUNCTUATION = " ,.:;!?¿？：。"
 _AFTER_A_CUE = frozenset("again please pls here below now so when and if then separately".split())
 _ASKS_FOR_IT = frozenset("what what's what’s whats me enter type paste provide".split())
@@ -32,9 +32,9 @@ def find_answers(text: str, before: Sequence[str], find: Callable[[str], Iterabl
     values = list(_values(text))[:_MOST_VALUES]
     for turns_between, question in _questions(before) if values else ():
         is_direct = not turns_between and not _ASKS_FOR_IT.isdisjoint(question.lower().split())
+        is_bare = len(text.split()) <= (1 if turns_between else _BARE_WORDS)
         for value in values:
-            is_alone = len(text.split()) == 1
-            if is_direct or (is_unwordlike(value.text) and (is_alone or not turns_between)):
+            if is_direct or (is_bare and is_unwordlike(value.text)):
                 yield from _as_answer(text, value, question, find)
 
 
