@@ -106,6 +106,15 @@ def test_an_import_says_first_what_retention_will_not_keep(store, memory, caplog
 
 
 @pytest.mark.local_only
+def test_activity_never_goes_before_its_time(memory, clock):
+    for text, hours in (("past it", 1), ("not yet", -1)):
+        memory.activity.record(text, app="Notes", title=text, at=clock.now - timedelta(days=274, hours=hours))
+    assert (memory.settle(), texts(memory)) == (True, ["not yet"])
+    clock.advance(days=1)
+    assert (memory.settle(), texts(memory)) == (True, [])
+
+
+@pytest.mark.local_only
 def test_a_leap_in_time_deletes_nothing_at_once(memory, clock, caplog):
     def left_after(**leap):
         clock.advance(**leap)

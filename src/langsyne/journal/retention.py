@@ -134,7 +134,7 @@ def _expire(journal: Journal, memory_id: int) -> datetime | None:
             log.warning(warning, due, now.date())
             return now + _HOLD
         _delete(journal, connection, memory, now)
-        if (next_due := _next_due(connection, memory)) is None:
+        if (next_due := _next_due(connection, memory, now)) is None:
             connection.execute(expiries.delete().filter_by(memory_id=memory.id))
             return None
         _note_look(journal, connection, memory, now)
@@ -154,34 +154,26 @@ def _note_look(journal: Journal, connection: Connection, memory: MemoryRow, now:
     journal.database.put(connection, expiries, {"memory_id": memory.id, "checked_at": to_micros(now), "held": held})
 
 
-def _due(connection: Connection, memory: MemoryRow, now: datetime, settings: Settings) -> list[ColumnElement[bool]]:
-    """Activity falls due all day long, and each deletion empties the memory's caches, so it goes a day at a time."""
-    said_by, seen_by = Cutoffs.at(now, settings)
-    oldest = visits.oldest(connection, memory.id)
-    is_due = seen_by and oldest and oldest <= seen_by
-    batch = seen_by + min((now - seen_by) / 30, timedelta(days=1)) if seen_by and is_due else None
-    return Cutoffs(said_by, batch).conditions()
-
-
 def _count(connection: Connection, memory: MemoryRow, now: datetime, settings: Settings) -> list[int]:
     own = select(func.count()).select_from(messages).filter_by(memory_id=memory.id)
-    return [connection.scalar(own.where(condition)) or 0 for condition in _due(connection, memory, now, settings)]
+    return [connection.scalar(own.where(condition)) or 0 for condition in Cutoffs.at(now, settings).conditions()]
 
 
 def _delete(journal: Journal, connection: Connection, memory: MemoryRow, now: datetime) -> None:
-    for condition in _due(connection, memory, now, memory.settings):
+    for condition in Cutoffs.at(now, memory.settings).conditions():
         if expired := forgetting.matching(connection, memory, condition):
             forgetting.delete(journal, connection, memory, expired)
 
 
-def _next_due(connection: Connection, memory: MemoryRow) -> datetime | None:
+def _next_due(connection: Connection, memory: MemoryRow, now: datetime) -> datetime | None:
+    """Activity falls due all day long, and each deletion empties the memory's caches, so it goes in batches."""
     due = []
     if (kept := memory.settings.retention) is not None:
         spoken = select(messages.c.said_at).where(messages.c.memory_id == memory.id, _SPOKEN)
         if (first := connection.scalar(spoken.order_by(messages.c.said_at).limit(1))) is not None:
             due.append(from_micros(first) + kept)
     if (kept := _activity_retention(memory.settings)) is not None and (oldest := visits.oldest(connection, memory.id)):
-        due.append(oldest + kept)
+        due.append(max(oldest + kept, now + min(kept / 30, timedelta(days=1))))
     return min(due, default=None)
 
 
