@@ -2,31 +2,35 @@
 
 import os
 import shutil
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from sqlalchemy import Connection, select, true
 
 from langsyne.brief.digest import Digest
-from langsyne.errors import REPAIR, EncoderUnavailable, StoreError
+from langsyne.errors import REPAIR, EncoderUnavailable, InvalidInput, StoreError
 from langsyne.facts import loading as ledgers
-from langsyne.journal import census, memories, writing
+from langsyne.journal import census, directives, memories, retention, writing
 from langsyne.journal.core import TABLES
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.language.encoder import Encoder
 from langsyne.runtime import Runtime
 from langsyne.search import vectors
 from langsyne.search.loading import IndexCache
-from langsyne.storage import schema
-from langsyne.storage.backup import salvage
+from langsyne.storage import keys, schema
+from langsyne.storage.backup import new_store
 from langsyne.storage.embedded import EmbeddedDatabase
+from langsyne.storage.salvage import copy_readable
 
 _SPARE_BYTES = 16 * 2**20
+_BOOKKEEPING = (schema.store_settings, schema.jobs, schema.progress, schema.audited)  # a loss here loses no data
 
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    part: Literal["disk", "file", "encoder", "index", "jobs"]
+    part: Literal["disk", "file", "key", "encoder", "index", "jobs"]
     problem: str | None = None
     """None if all is well."""
     remedy: str | None = None
@@ -35,9 +39,9 @@ class Check:
 def check(runtime: Runtime) -> list[Check]:
     database, found = runtime.database, [_encoder(runtime)]
     if isinstance(database, EmbeddedDatabase):
-        if damage := database.damage():
-            return [_disk(database), Check("file", f"it is damaged: {damage}", REPAIR), *found]
-        found = [_disk(database), Check("file"), *found]
+        found = [_disk(database), file := _file(database), _key(database), *found]
+        if file.problem:
+            return found
     damaged = len(_damaged_memories(runtime))
     problem = f"it is damaged in {damaged:,} {'memory' if damaged == 1 else 'memories'}"
     return [*found, Check("index", problem, REPAIR) if damaged else Check("index"), _jobs(runtime)]
@@ -45,8 +49,12 @@ def check(runtime: Runtime) -> list[Check]:
 
 def repair(runtime: Runtime) -> None:
     database = runtime.database
-    if isinstance(database, EmbeddedDatabase) and database.damage():
-        salvage(database, (schema.store_settings, schema.jobs, *TABLES))
+    if isinstance(database, EmbeddedDatabase):
+        if keys.loss(database.key):
+            database.key = keys.save(database.key.store_id, database.key.secret)
+        if database.damage():
+            _replace_file(database)
+            _derive_all(runtime)
     if runtime.encoder and _encoder(runtime).problem:
         runtime.encoder.fetch_anew()
     for scope in _damaged_memories(runtime):
@@ -55,15 +63,61 @@ def repair(runtime: Runtime) -> None:
     runtime.parts.worker.wake()
 
 
+def salvage(runtime: Runtime, folder: Path) -> list[str]:
+    """Make a new store of what can be read of the journal. Returns the tables that lost rows."""
+    if not isinstance(runtime.database, EmbeddedDatabase):
+        raise InvalidInput("only an embedded store can be salvaged; PostgreSQL's files are the server's to repair")
+    with new_store(runtime.database, folder) as target:
+        lost = _copy_journal(runtime.database, target)
+        with closing(Runtime(target.file.parent, False, None, None, None, None, "default")) as copy:
+            _derive_all(copy)
+    return lost
+
+
+def _replace_file(database: EmbeddedDatabase) -> None:
+    with database.replacement() as draft:
+        if _copy_journal(database, draft):
+            raise StoreError(
+                f"the journal itself is damaged in {database.file}, and nothing was changed. Go back to a backup, "
+                "or run `langsyne backup --salvage FOLDER`, which makes a new store of all that can still be read"
+            )
+
+
+def _copy_journal(source: EmbeddedDatabase, target: EmbeddedDatabase) -> list[str]:
+    damaged = copy_readable(source, target, (*_BOOKKEEPING, *TABLES))
+    return [table.name for table in damaged if table not in _BOOKKEEPING]
+
+
+def _derive_all(runtime: Runtime) -> None:
+    with runtime.database.read() as connection:
+        scopes = census.scopes(connection, true())
+    for scope in scopes:
+        with runtime.database.write() as connection:
+            if memory := memories.find(connection, scope, lock=True):
+                directives.drop_orphans(connection, memory)
+                writing.rebuild(runtime.journal, connection, scope)
+                retention.schedule(runtime.journal, connection, memory)
+
+
 def _disk(database: EmbeddedDatabase) -> Check:
     folder = database.file.parent
     if locked := [path for path in (folder, *folder.glob("langsyne.*")) if not os.access(path, os.W_OK)]:
         return Check("disk", f"{locked[0]} is read-only", "make it writable, or copy the folder to where it can be")
-    free, needed = shutil.disk_usage(folder).free, database.file.stat().st_size + _SPARE_BYTES
-    if free < needed:
-        problem = f"{free / 2**20:,.0f} MB are free, and clearing what was forgotten takes {needed / 2**20:,.0f} MB"
-        return Check("disk", problem, "free some space")
+    if (free := shutil.disk_usage(folder).free) < _SPARE_BYTES:
+        return Check("disk", f"only {free / 2**20:,.0f} MB are free", "free some space")
     return Check("disk")
+
+
+def _file(database: EmbeddedDatabase) -> Check:
+    try:
+        damage = database.damage()
+    except StoreError as error:  # it was emptied or deleted while it was open
+        return Check("file", str(error), "a repair has nothing to work on")
+    return Check("file", f"it is damaged: {damage}", REPAIR) if damage else Check("file")
+
+
+def _key(database: EmbeddedDatabase) -> Check:
+    return Check("key", problem, keys.SAVE_AGAIN) if (problem := keys.loss(database.key)) else Check("key")
 
 
 def _encoder(runtime: Runtime) -> Check:

@@ -6,6 +6,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Literal
 
+from langsyne import forks
 from langsyne.companion.outreach.webhook import Webhook
 from langsyne.facts.feature import Facts
 from langsyne.facts.topics import withheld_from
@@ -57,13 +58,15 @@ class Runtime:
             reading = self.recaller, search, facts, uses, self.encoder
             return Parts(self.journal, *reading, llm, llm_account, webhook, account)
 
-        self._load, self._loading = load, threading.RLock()
+        self._load, self._loading = load, forks.Lock()
         self._parts: Parts | None = None
         self._starter: threading.Timer | None = None
 
     @property
     def parts(self) -> "Parts":
-        with self._loading:
+        if self._parts:
+            return self._parts
+        with forks.RESOURCES.entered(), self._loading:
             if self._parts is None:
                 self._parts = self._load()
                 if self._starter:

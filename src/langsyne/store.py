@@ -77,7 +77,7 @@ def open(
 
 
 class Store:
-    """Made by `langsyne.open`. Safe to share between threads; each process opens its own."""
+    """Made by `langsyne.open`. Safe to share between threads, and to inherit over a fork."""
 
     def __init__(self, runtime: Runtime, account: str) -> None:
         self._runtime = runtime
@@ -191,12 +191,18 @@ class Store:
         return checkup.check(self._runtime)
 
     def repair(self) -> None:
-        """Fetch a broken encoder again, and rebuild what is damaged from the journal. It is whole once settled."""
+        """Save a lost key and fetch a broken encoder again, and rebuild what is damaged. It is whole once settled."""
         checkup.repair(self._runtime)
 
-    def backup(self, folder: str | os.PathLike[str]) -> None:
-        """Copy the whole database, while it is in use, into a new encrypted store."""
+    def backup(self, folder: str | os.PathLike[str], *, salvage: bool = False) -> list[str]:
+        """Copy the whole database, while it is in use, into a new encrypted store.
+
+        With `salvage`, copy what can still be read of a damaged file, and return the tables that lost rows.
+        """
+        if checks.flag("salvage", salvage):
+            return checkup.salvage(self._runtime, as_folder(folder))
         back_up(self._runtime.database, as_folder(folder))
+        return []
 
     def export(self, *, every_account: bool = False) -> Iterator[dict[str, Any]]:
         """The account's assistants, LLM usage and memories, as JSON-ready dicts. What is derived is left out.

@@ -88,7 +88,7 @@ def test_the_worker_drains_once(cli):
 
 def test_the_doctor_names_damage_and_mends_it(cli, filled):
     assert [line.split() for line in cli("doctor")[0].splitlines()] == [
-        [part, "ok"] for part in ("Disk", "File", "Encoder", "Index", "Jobs")
+        [part, "ok"] for part in ("Disk", "File", "Key", "Encoder", "Index", "Jobs")
     ]
     for mend in (["doctor", "--repair"], ["rebuild"]):
         with filled._runtime.database.write() as connection:

@@ -102,6 +102,18 @@ def test_a_missing_key_changes_nothing_and_an_exported_one_opens(open_store, key
     assert open_store(folder).status().messages == 1
 
 
+@pytest.mark.parametrize("lose", [Path.unlink, lambda file: file.write_text("0" * 64)], ids=["deleted", "changed"])
+def test_a_key_that_is_lost_while_open_is_reported_and_saved_again(open_store, key_file, folder, tmp_path, lose):
+    store = open_store(folder)
+    lose(key_file)
+    assert [(check.part, str(key_file) in check.problem) for check in store.check() if check.problem] == [("key", True)]
+    with pytest.raises(StoreKeyError, match=r"no longer in .*repair"):
+        store.backup(tmp_path / "backup")
+    store.repair()
+    store.backup(tmp_path / "backup")
+    assert [open_store(each).status().messages for each in (folder, tmp_path / "backup")] == [1, 1]
+
+
 def test_a_wrong_key_loses_nothing_that_a_crash_left_in_the_log(open_store, folder, python, monkeypatch):
     script = """
         import os

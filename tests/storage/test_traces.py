@@ -1,7 +1,11 @@
 """What is left of deleted text, for someone who has the files and the key."""
 
 import json
+import random
+import re
+import shutil
 import zlib
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +15,8 @@ from langsyne.facts.topics import Screen
 from langsyne.journal.following import Learning
 from langsyne.language.words import terms
 from langsyne.search.vectors import Vectoriser
+from langsyne.storage import wal
+from langsyne.storage.embedded import EmbeddedDatabase
 
 MARKER = "zorvaline"
 PAGE, RESERVE, SALT, LOG_HEADER, FRAME_HEADER = 4096, 80, 16, 32, 24  # SQLCipher 4's defaults
@@ -92,6 +98,71 @@ def test_once_settled_no_trace_is_left(store, memory, held, delete):
     assert [trace for trace in traces if trace in after] == []
     assert b"Tomas plays cello" in after
     assert len(bystander.messages()) == 60
+
+
+def test_a_revised_wording_leaves_no_trace(store, memory, held):
+    memory.add({"id": "m", "content": f"Tomas takes {MARKER}"})
+    memory.add({"id": "m", "content": "Tomas takes nothing"}, replace=True)
+    assert store.settle()
+    assert MARKER.encode() not in held()
+
+
+def shuffle_in(database, names):
+    """Keys in no order make pages split and share out their rows, which leaves copies behind."""
+    with database.write() as connection:
+        connection.exec_driver_sql("INSERT INTO store_settings VALUES (?, '')", [(name,) for name in names])
+
+
+def left_after_deleting(database, names):
+    with database.write() as connection:
+        connection.exec_driver_sql("DELETE FROM store_settings WHERE name = ?", [(name,) for name in names])
+    database.purge()
+    pages = b"".join(every_page(database.file.parent, bytes.fromhex(database.key.secret)))
+    return {name.decode() for name in re.findall(rb"<\w+>", pages)} & set(names)
+
+
+@pytest.fixture
+def names():
+    chance = random.Random(0)
+    return [f"<{chance.randbytes(chance.randint(6, 40)).hex()}>" for _ in range(6_000)]
+
+
+def test_copies_that_rebalancing_left_are_gone_even_if_their_writer_crashed(tmp_path, names):
+    with closing(EmbeddedDatabase(tmp_path / "live")) as database:
+        shuffle_in(database, names)
+        (folder := tmp_path / "crashed").mkdir()
+        for name in ("langsyne.db", "langsyne.db-wal"):
+            shutil.copy(tmp_path / "live" / name, folder)
+    with closing(EmbeddedDatabase(folder)) as database, database.read() as earlier:
+        assert earlier.exec_driver_sql("SELECT count(*) FROM store_settings").scalar() == len(names)
+        shuffle_in(database, ["one more"])
+        assert not database._checkpoint("TRUNCATE")
+        assert earlier.exec_driver_sql("SELECT count(*) FROM store_settings NOT INDEXED").scalar() == len(names)
+    with closing(EmbeddedDatabase(folder)) as database:
+        assert left_after_deleting(database, names[::3]) == set()
+        assert database.damage() is None
+
+
+def test_a_file_from_before_pages_were_wiped_is_rewritten_once(tmp_path, names, monkeypatch):
+    with monkeypatch.context() as earlier_release, closing(EmbeddedDatabase(tmp_path)) as database:
+        earlier_release.setattr(wal.Log, "wipe", lambda _: None)
+        shuffle_in(database, names)
+        assert left_after_deleting(database, names[::3]), "or these tests would prove nothing"
+        with database.write() as connection:
+            connection.exec_driver_sql("PRAGMA user_version = 0")
+    with closing(EmbeddedDatabase(tmp_path)) as database:
+        assert left_after_deleting(database, names[::3]) == set()
+        before = database.file.read_bytes()
+        assert left_after_deleting(database, names[1:2]) == set()
+        after = database.file.read_bytes()
+    assert sum(before[at : at + PAGE] != after[at : at + PAGE] for at in range(0, len(before), PAGE)) < 10
+
+
+def test_the_log_stays_short_with_no_purge(tmp_path):
+    with closing(EmbeddedDatabase(tmp_path)) as database:
+        for number in range(12):
+            shuffle_in(database, [f"{number:<500000}"])
+        assert wal.log_bytes(database.file) < 6_000_000 < database.file.stat().st_size
 
 
 @pytest.mark.parametrize("location", ["sqlcipher"], indirect=True)

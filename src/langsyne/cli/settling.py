@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from langsyne.cli import output
 from langsyne.cli.exits import Failure
 from langsyne.cli.progress import Progress
+from langsyne.errors import StoreError
 
 if TYPE_CHECKING:
     from langsyne import Memory, Store
@@ -41,7 +42,7 @@ def catch_up(store: "Store", memory: "Memory") -> None:
     jobs = [job for job in status.jobs if (job.person, job.assistant) == (memory.person, memory.assistant)]
     if not (jobs and status.encoder_present):
         return
-    settled = not any(job.running for job in jobs) and memory.settle(timeout=_CATCH_UP_SECONDS)
+    settled = not any(job.running for job in jobs) and _try_settling(memory, _CATCH_UP_SECONDS)
     if not settled and (waiting := store.status().unencoded):
         output.notice(f"Only keywords find {output.counted(waiting)} so far; `langsyne worker` encodes them.")
 
@@ -75,7 +76,7 @@ def after_storing(store: "Store", memory: "Memory") -> str | None:
 
 def expire(memory: "Memory") -> None:
     """Delete what is past its retention. The store must have no encoder, or this would wait for encoding too."""
-    memory.settle(timeout=_EXPIRY_SECONDS)
+    _try_settling(memory, _EXPIRY_SECONDS)
 
 
 def after_deleting(store: "Store", memory: "Memory") -> None:
@@ -84,6 +85,15 @@ def after_deleting(store: "Store", memory: "Memory") -> None:
             f"it is deleted, but traces may remain in the files: {failed[0].error}. "
             "`langsyne worker --once` tries again."
         )
+
+
+def _try_settling(memory: "Memory", seconds: float) -> bool:
+    """A store that cannot be written can still be read."""
+    try:
+        return memory.settle(timeout=seconds)
+    except StoreError as error:
+        output.notice(f"Background work is waiting: {error}")
+        return False
 
 
 def _identity(job: "Job") -> tuple[str, str | None, str | None]:

@@ -2,11 +2,11 @@
 
 import os
 import re
-import threading
 import time
 from functools import lru_cache
 from pathlib import Path
 
+from langsyne import forks
 from langsyne.errors import REPAIR, EncoderUnavailable
 from langsyne.language.encoder import Encoder
 
@@ -26,13 +26,15 @@ class EncoderSource:
     def __init__(self, name: str) -> None:
         self.name = name
         self._encoder: Encoder | None = None
-        self._loading = threading.Lock()
-        self._fetching = threading.Lock()
+        self._loading = forks.Lock()
+        self._fetching = forks.Lock()
         self._last_failure: tuple[float, str] | None = None
 
     def load(self) -> Encoder:
         """The encoder, if it is on this machine. Never touches the network."""
-        with self._loading:
+        if self._encoder:
+            return self._encoder
+        with forks.RESOURCES.entered(), self._loading:
             if self._encoder is None:
                 files = self._files()
                 if files is None:

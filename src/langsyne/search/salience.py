@@ -3,13 +3,13 @@
 Nothing is lost. Keywords still choose a faded message, and it is then matched and ranked like any other.
 """
 
-import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from sqlalchemy import Connection, select
 
+from langsyne import forks
 from langsyne.journal import memories
 from langsyne.journal.memories import MemoryRow
 from langsyne.search.index import Index, Vivid
@@ -45,7 +45,7 @@ class Uses:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._noted: dict[int, set[int]] = {}
-        self._lock = threading.Lock()
+        self._lock = forks.Lock()
 
     def note(self, memory: MemoryRow, index: Index, best_first: Sequence[int]) -> None:
         if memory.settings.vivid is None or index.count + _TURNS <= memory.settings.vivid:

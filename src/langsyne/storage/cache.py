@@ -1,10 +1,11 @@
 """What a process keeps of the database. An entry is only a guess, which its user checks against the database."""
 
 import math
-import threading
 from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Generic, TypeVar
+
+from langsyne import forks
 
 _K = TypeVar("_K", bound=Hashable)
 _V = TypeVar("_V")
@@ -16,7 +17,7 @@ class Cache(Generic[_K, _V]):
     def __init__(self, entries: int, size: float = math.inf) -> None:
         self._most_entries, self._most_size = entries, size
         self._entries: OrderedDict[_K, tuple[_V, int]] = OrderedDict()
-        self._lock = threading.RLock()
+        self._lock = forks.Lock()
         self.size = 0
 
     def __len__(self) -> int:

@@ -155,7 +155,7 @@ def _take(queue: JobQueue, connection: Connection, memory_id: int, kind: JobKind
     if any(row.held_until > now for row in leased):
         return None
     if leased and time.monotonic() - asked > _BLOCKED_SECONDS:
-        return None  # what kept us waiting, such as a long purge, kept the holder from reporting too
+        return None  # what kept us waiting, such as a long write, kept the holder from reporting too
     for lapsed in leased:
         change(lapsed.kind, lease=None, failures=lapsed.failures + 1)
     failures = job.failures + (job in leased)

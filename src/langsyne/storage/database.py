@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Engine, Row, Table, inspect, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
+from langsyne import forks
 from langsyne.errors import REPAIR, StoreError, StoreTooNew
 from langsyne.storage import schema
 
@@ -21,12 +22,27 @@ AnyRow = Row[*tuple[Any, ...]]
 
 _T = TypeVar("_T")
 _PARAMETERS_PER_STATEMENT = 2_000
+_DAMAGE = "malformed|not a database|sql logic error"
+STOPPED_WRITER = "another writer has not finished. If a program was suspended, as by Ctrl-Z, resume it or end it."
 _WAYS_BACK = (
     ("disk is full|no space left|quota", "free some space and try again. What was stored before is safe."),
     ("disk i/o error", "the disk may be full or failing: free some space and try again."),
     ("readonly database|read-only file|permission denied$", "make the folder and its files writable, or copy them."),
-    ("malformed|not a database|sql logic error", REPAIR),
+    ("lock timeout|database is locked", STOPPED_WRITER),
+    (_DAMAGE, REPAIR),
 )
+
+
+class StoreBusy(StoreError):
+    """A writer gave up waiting for another."""
+
+
+class StoreDamaged(StoreError):
+    """A page of an embedded store's file is missing or spoilt."""
+
+    @staticmethod
+    def explains(cause: str) -> bool:
+        return bool(re.search(_DAMAGE, cause, re.IGNORECASE))
 
 
 class Database(ABC):
@@ -39,6 +55,8 @@ class Database(ABC):
         self._engine = engine
         self._closed = False
         self.location = location
+        forks.before(self, lambda database: database._engine.pool.dispose())
+        forks.in_child(self, lambda database: database._engine.dispose(close=False))  # any that are left are not ours
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Connection]:
@@ -67,7 +85,8 @@ class Database(ABC):
 
     def close(self) -> None:
         self._closed = True
-        self._engine.pool.dispose()
+        with forks.RESOURCES.entered():
+            self._engine.pool.dispose()
 
     def _exclusive(self) -> AbstractContextManager[Connection]:
         """A write transaction that no other migration runs beside."""
@@ -78,17 +97,20 @@ class Database(ABC):
         if self._closed:
             raise StoreError(f"the store at {self.location} is closed")
         try:
-            with self._engine.connect() as connection:
+            with forks.RESOURCES.entered(), self._engine.connect() as connection:
                 yield connection
         except PoolTimeout as error:
             raise StoreError(f"the store at {self.location} is busy: every connection is in use") from error
         except DBAPIError as error:
             # Later lines of a driver's message can quote stored values.
-            cause = str(error.orig).partition("\n")[0]
-            raise StoreError(f"the store at {self.location} failed: {with_way_back(cause)}") from error
+            raise self._failure(str(error.orig).partition("\n")[0]) from error
         finally:
             if self._closed:  # by another thread, while this connection was out
                 self._engine.pool.dispose()
+
+    def _failure(self, cause: str) -> StoreError:
+        kind = StoreDamaged if StoreDamaged.explains(cause) else StoreError
+        return kind(f"the store at {self.location} failed: {with_way_back(cause)}")
 
     def _migrate(self) -> None:
         with self.read() as connection:

@@ -1,34 +1,30 @@
-"""The default database: one SQLCipher file in a folder, shared by any number of processes.
-
-Writers queue on a file lock, since SQLite's own busy handler starves some of them.
-"""
+"""The default database: one SQLCipher file in a folder, shared by any number of processes."""
 
 import shutil
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from sqlalchemy import Connection, QueuePool, Table, create_engine
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.exc import DBAPIError
 from sqlcipher3 import dbapi2 as sqlcipher
 
+from langsyne import forks
 from langsyne.errors import StoreError, StoreKeyError
-from langsyne.storage import keys
-from langsyne.storage.database import Database, with_way_back
+from langsyne.storage import connections, keys, wal
+from langsyne.storage.connections import BUSY_SECONDS, LOG_BYTES, TOLERANT, FileConnection
+from langsyne.storage.database import Database, StoreDamaged, with_way_back
+from langsyne.storage.locking import WriterLock
 
 FILE_NAME = "langsyne.db"
 _DRAFT = "langsyne.draft"
-_PRAGMAS = (
-    *("cipher_log_level = NONE", "synchronous = FULL", "secure_delete = ON", "foreign_keys = ON"),
-    "cache_size = -16000",  # kB; a page that has left the cache must be decrypted again
-)
-_BUSY_SECONDS = 10
-_CHECKPOINT_SECONDS = 5
-_CHECKPOINT_TRY_SECONDS = 0.1
+_WIPED = "user_version = 1"  # no page of the file holds stale copies of rows
+_PURGE_SECONDS = 5
+_READER_SECONDS = 0.05  # that a checkpoint waits for readers, and so every writer for it
+_CLOSING_SECONDS = 0.1
 
 
 class EmbeddedDatabase(Database):
@@ -36,17 +32,19 @@ class EmbeddedDatabase(Database):
 
     def __init__(self, folder: Path, key: keys.Key | None = None) -> None:
         self.file = folder / FILE_NAME
-        self._threads = threading.Lock()
-        self._processes = FileLock(folder / "langsyne.lock", thread_local=False)
+        self._writer = WriterLock(folder)
         try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with self._only_writer():
-                shutil.rmtree(folder / _DRAFT, ignore_errors=True)  # forgetting would not reach a copy left by a crash
+            with forks.RESOURCES.entered():
+                self._drop_draft()
+                key = key if self.file.exists() else self._create(key)
                 self.key = key or self._find_key()
                 self._set_up()
         except OSError as error:
             cause = "it is a file" if folder.is_file() else with_way_back(error.strerror or str(error))
             raise StoreError(f"cannot use {folder} as a store's folder: {cause}") from error
+        except sqlcipher.Error as error:
+            raise StoreError(f"cannot open {self.file}: {_way_back_from_opening(str(error))}") from error
+        self._log, self._checkpoint_past = wal.Log(self.file, self.key), LOG_BYTES
         engine = create_engine(
             "sqlite://",
             module=sqlcipher,
@@ -59,8 +57,10 @@ class EmbeddedDatabase(Database):
         super().__init__(engine, str(folder))
         try:
             self._migrate()
-        except BaseException:
+        except BaseException as error:
             self.close()
+            if isinstance(error, StoreDamaged):
+                raise StoreError(f"cannot open {self.file}: {_way_back_from_opening('it is malformed')}") from error
             raise
 
     @contextmanager
@@ -71,28 +71,56 @@ class EmbeddedDatabase(Database):
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self._only_writer(), self._connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
-            connection.commit()
+        with self._writer.held():
+            with self._connect(writes=True) as connection:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+                connection.commit()
+            if (size := wal.log_bytes(self.file)) <= LOG_BYTES:
+                self._checkpoint_past = LOG_BYTES
+            elif size > self._checkpoint_past:
+                self._checkpoint_past = 2 * size  # if a long read is in the way, not every write waits for it
+                with suppress(StoreError):  # the transaction is safe in the log
+                    self._checkpoint("RESTART")
 
     def upsert(self, table: Table) -> sqlite.Insert:
         return sqlite.insert(table)
 
     def purge(self) -> None:
-        """`secure_delete` misses some keys in index pages, and the log holds whole old pages."""
-        with self._only_writer(), self._connect() as connection:
-            connection.exec_driver_sql("VACUUM")
-        deadline = time.monotonic() + _CHECKPOINT_SECONDS
-        while not self._clear_log():
-            if time.monotonic() > deadline:
-                raise StoreError("a long read, such as a backup, is keeping the write-ahead log from being cleared")
-            time.sleep(_CHECKPOINT_TRY_SECONDS)
+        """Deleted rows are zeroed in their pages, so only the log, with its older versions of them, is left."""
+        self._log.wiper  # noqa: B018 - loaded before any writer has to wait for it
+        with self._writer.held(), self._connect(writes=True) as connection:
+            if not connection.exec_driver_sql("PRAGMA user_version").scalar():  # an earlier release wrote it
+                connection.exec_driver_sql("VACUUM")  # sends every page through the log
+                connection.exec_driver_sql(f"PRAGMA {_WIPED}")
+        deadline = time.monotonic() + _PURGE_SECONDS
+        while time.monotonic() < deadline:
+            with self._writer.held():
+                if self._checkpoint("TRUNCATE"):
+                    return
+            time.sleep(2 * _READER_SECONDS)
+        raise StoreError("a long read, such as a backup, is keeping the write-ahead log from being cleared")
+
+    def close(self) -> None:
+        """If this is the last to have the store open, it leaves one file that holds everything."""
+        with forks.RESOURCES.entered():
+            if not self._closed and wal.log_bytes(self.file):
+                with suppress(StoreError), self._writer.held(_CLOSING_SECONDS):
+                    self._checkpoint("TRUNCATE")
+            super().close()
+            wal.release_indexes()
+
+    @contextmanager
+    def unpooled(self) -> Iterator[Any]:
+        """A driver's connection, for reading a damaged file: SQLCipher refuses all else once it has met a bad page."""
+        with forks.RESOURCES.entered(), closing(self._open_file()) as connection:
+            yield connection
 
     def damage(self) -> str | None:
-        """On a connection of its own, since SQLCipher refuses all else on one that has met a bad page."""
         try:
-            with closing(self._open_file()) as connection:
+            with self.unpooled() as connection:
+                if "malformed" in (connection.refusal or ""):
+                    return "it has been cut short"
                 verdict = str(connection.execute("PRAGMA integrity_check(1)").fetchone()[0])
         except sqlcipher.Error as error:
             return str(error)
@@ -102,84 +130,116 @@ class EmbeddedDatabase(Database):
     def replacement(self) -> Iterator["EmbeddedDatabase"]:
         """An empty database, which takes this one's place if the block ends well. Writers wait meanwhile."""
         folder = self.file.with_name(_DRAFT)
-        with self._only_writer():
-            self._engine.pool.dispose()
+        with self._writer.held():
+            shutil.rmtree(folder, ignore_errors=True)
             try:
                 with closing(EmbeddedDatabase(folder, self.key)) as draft:
                     yield draft
+                    draft.purge()  # all of it must be in the one file
                 self._engine.pool.dispose()
                 self._leave_the_log()
                 draft.file.replace(self.file)
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
 
+    @contextmanager
+    def _connect(self, *, writes: bool = False) -> Iterator[Connection]:
+        with super()._connect() as connection:
+            refusal, has_failed = connection.connection.refusal, False
+            try:
+                if writes and refusal:
+                    raise self._failure(refusal)
+                yield connection
+            except DBAPIError:
+                has_failed = True  # it may have met a bad page
+                raise
+            finally:
+                if refusal or has_failed:
+                    connection.invalidate()
+
+    def _checkpoint(self, mode: str) -> bool:
+        """Wipe the log's pages and copy them to the file, under the writers' lock. False if a reader is in the way."""
+        with self._connect(writes=True) as connection:
+            run = connection.exec_driver_sql
+            run("BEGIN IMMEDIATE")
+            try:
+                self._log.wipe()
+            except (OSError, ValueError) as error:
+                raise self._failure(str(error)) from error
+            connection.commit()
+            run("BEGIN IMMEDIATE")  # waits until the log is indexed again, which a checkpoint would not
+            connection.commit()
+            run(f"PRAGMA busy_timeout = {_READER_SECONDS * 1_000:.0f}")
+            try:
+                return not run(f"PRAGMA wal_checkpoint({mode})").one().busy
+            finally:
+                run(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1_000}")
+
     def _leave_the_log(self) -> None:
         """This empties the log, and works only if nobody else has the file open."""
         try:
-            with closing(self._open_file()) as connection:
-                connection.execute("PRAGMA journal_mode = DELETE")
+            FileConnection(self.file, self.key, "mode=rw", TOLERANT, "journal_mode = DELETE").close()
         except sqlcipher.Error as error:
             raise StoreError(f"close the other programs that use {self.location}, and try again ({error})") from error
 
-    def _clear_log(self) -> bool:
-        """One short try, since every writer waits while a checkpoint waits for readers."""
-        with self._only_writer(), self._connect() as connection:
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_CHECKPOINT_TRY_SECONDS * 1_000:.0f}")
-            try:
-                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy
-            finally:
-                connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1_000}")
+    def _drop_draft(self) -> None:
+        """Forgetting would not reach a copy that a crash left. One whose maker lives is under the lock."""
+        if (draft := self.file.with_name(_DRAFT)).exists():
+            with suppress(StoreError), self._writer.held(0):
+                shutil.rmtree(draft, ignore_errors=True)
 
-    @contextmanager
-    def _only_writer(self) -> Iterator[None]:
-        with self._threads:
-            try:
-                lock = self._processes.acquire(poll_interval=0.002)
-            except OSError as error:
-                cause = with_way_back(error.strerror or str(error))
-                raise StoreError(f"cannot lock the store at {self.file.parent}: {cause}") from error
-            with lock:
-                yield
+    def _create(self, key: keys.Key | None) -> keys.Key | None:
+        """The file appears with its header, so an empty one is always damage. Returns its key, if we made it."""
+        folder = self.file.parent
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._writer.held():
+            if self.file.exists():
+                return key
+            if wal.log_bytes(self.file):
+                raise StoreError(
+                    f"{self.file} is missing, though its log is there. Put a backup in the folder's place, "
+                    "or delete the folder to begin a new store"
+                )
+            key, draft = key or keys.create(folder), folder / _DRAFT / FILE_NAME
+            shutil.rmtree(draft.parent, ignore_errors=True)
+            draft.parent.mkdir()
+            draft.touch(mode=0o600)
+            connections.initialise(draft, key, _WIPED)
+            draft.replace(self.file)
+            shutil.rmtree(draft.parent, ignore_errors=True)
+        return key
 
     def _find_key(self) -> keys.Key:
-        if not self.file.exists() or self.file.stat().st_size == 0:
-            return keys.create(self.file.parent)
-        try:
-            salt = _read_salt(self.file)
-        except sqlcipher.Error as error:
-            raise StoreError(f"cannot open {self.file}: {error}") from error
+        salt = connections.read_salt(self.file)
         if bytes.fromhex(salt).startswith(b"SQLite format"):
             raise StoreError(f"{self.file} is an unencrypted SQLite file, not a Langsyne store")
         return keys.find(salt, self.file.parent)
 
     def _set_up(self) -> None:
-        if not self.file.exists():
-            self.file.touch(mode=0o600)
+        """It takes no lock, unless a repair has left the log: then it waits for the repair to end."""
         try:
-            with closing(self._open_file()) as connection:
-                connection.execute("PRAGMA journal_mode = WAL")
+            with self.unpooled() as connection:
+                if connection.refusal or connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+                    return
         except sqlcipher.Error as error:
             if "not a database" not in str(error):
-                raise StoreError(f"cannot open {self.file}: {with_way_back(str(error))}") from error
+                raise
             raise StoreKeyError(
                 f"the key in {self.key.source} does not open the store at {self.file.parent}: "
                 "it is the wrong key, or the file is damaged. Nothing was changed."
             ) from None
+        with self._writer.held(), self.unpooled() as connection:
+            connection.execute("PRAGMA journal_mode = WAL")
 
     def _open_file(self) -> Any:
-        connection = sqlcipher.connect(self.file, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
-            connection.execute(f"PRAGMA key = \"x'{self.key.secret}{self.key.store_id}'\"")
-            for pragma in _PRAGMAS:
-                connection.execute(f"PRAGMA {pragma}")
-        except sqlcipher.Error:
-            connection.close()
-            raise
-        return connection
+            return connections.connect(self.file, self.key)
+        except OSError as error:
+            raise StoreError(f"cannot open {self.file}: {error.strerror}") from error
 
 
-def _read_salt(file: Path) -> str:
-    """Ask SQLCipher: closing a descriptor of our own would drop this process's locks on the file."""
-    with closing(sqlcipher.connect(file)) as connection:
-        connection.execute(f"PRAGMA key = \"x'{'0' * 64}'\"")
-        return str(connection.execute("PRAGMA cipher_salt").fetchone()[0])
+def _way_back_from_opening(cause: str) -> str:
+    """A repair needs an open store."""
+    if StoreDamaged.explains(cause):
+        return f"{cause}, in a part that opening or upgrading it needs; go back to a backup"
+    return with_way_back(cause)

@@ -9,6 +9,7 @@ import os
 import re
 import secrets
 import sys
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +18,9 @@ import platformdirs
 from langsyne.errors import StoreKeyError
 
 VARIABLE = "LANGSYNE_KEY"
+SAVE_AGAIN = "before this process ends, call `store.repair()`, which saves the key again"
 _SERVICE = "langsyne"
+_KEYRING = "the system keyring"
 
 log = logging.getLogger(__name__)
 
@@ -39,16 +42,12 @@ class Key:
 def find(store_id: str, folder: Path) -> Key:
     if secret := os.environ.get(VARIABLE):
         return Key(store_id, secret.strip(), VARIABLE)
-    file = _key_file(store_id)
-    if file.is_file():
-        if os.name == "posix" and file.stat().st_mode & 0o077:
-            raise StoreKeyError(f"other users can read the key file; run: chmod 600 {file}")
-        return Key(store_id, file.read_text("utf-8-sig", errors="replace").strip(), str(file))
-    if secret := _from_keyring(store_id):
-        return Key(store_id, secret, "the system keyring")
+    if key := _saved(store_id):
+        return key
     raise StoreKeyError(
         f"the store at {folder} is encrypted, and its key is not in {VARIABLE}, the system keyring or "
-        f"{file}. Run `langsyne encryption-key` where the store was made, and set {VARIABLE} to what it prints."
+        f"{_key_file(store_id)}. Run `langsyne encryption-key` where the store was made, and set {VARIABLE} "
+        "to what it prints."
     )
 
 
@@ -57,21 +56,46 @@ def create(folder: Path) -> Key:
     store_id = secrets.token_hex(16)
     if secret := os.environ.get(VARIABLE):
         return Key(store_id, secret.strip(), VARIABLE)
-    secret = secrets.token_hex(32)
-    if _into_keyring(store_id, secret):
-        return Key(store_id, secret, "the system keyring")
+    key = save(store_id, secrets.token_hex(32))
+    if key.source != _KEYRING and Path(key.source).resolve().is_relative_to(folder.resolve()):
+        log.warning("The key file %s lies inside the store's folder: a copy of the folder can be read.", key.source)
+    return key
+
+
+def save(store_id: str, secret: str) -> Key:
+    """Into the keyring, or else a file. A file that is there already would be found first, so it is replaced."""
     file = _key_file(store_id)
-    if file.resolve().is_relative_to(folder.resolve()):
-        log.warning("The key file %s lies inside the store's folder: a copy of the folder can be read.", file)
     try:
+        if not file.exists() and _into_keyring(store_id, secret):
+            return Key(store_id, secret, _KEYRING)
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as stream:
+        with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as stream:  # only we can read it
             stream.write(secret + "\n")
             stream.flush()
             os.fsync(stream.fileno())
+        Path(stream.name).replace(file)
     except OSError as error:
-        raise StoreKeyError(f"cannot keep the new store's key ({error}); set {VARIABLE} instead") from error
+        raise StoreKeyError(f"cannot keep the store's key ({error}); set {VARIABLE} instead") from error
     return Key(store_id, secret, str(file))
+
+
+def loss(key: Key) -> str | None:
+    """Why the next process would not find the key of a store that is open, if it would not."""
+    try:
+        if key.source == VARIABLE or ((saved := _saved(key.store_id)) and saved.secret == key.secret):
+            return None
+    except (StoreKeyError, OSError) as error:
+        return str(error)
+    return f"the store's key is no longer in {key.source}"
+
+
+def _saved(store_id: str) -> Key | None:
+    file = _key_file(store_id)
+    if file.is_file():
+        if os.name == "posix" and file.stat().st_mode & 0o077:
+            raise StoreKeyError(f"other users can read the key file; run: chmod 600 {file}")
+        return Key(store_id, file.read_text("utf-8-sig", errors="replace").strip(), str(file))
+    return Key(store_id, secret, _KEYRING) if (secret := _from_keyring(store_id)) else None
 
 
 def _key_file(store_id: str) -> Path:

@@ -10,9 +10,11 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, and_
 
+from langsyne import forks
 from langsyne.errors import StoreError, safe_cause
-from langsyne.storage import claiming
+from langsyne.storage import claiming, locking
 from langsyne.storage.claiming import Rota
+from langsyne.storage.database import StoreBusy
 from langsyne.storage.jobs import JobKey, JobKind, JobQueue, Lease, in_bulk, of_kinds, other_than
 from langsyne.storage.leases import Keeper
 
@@ -32,6 +34,8 @@ class _SlowStep:
 
 
 class Worker:
+    _thread: threading.Thread | None
+
     def __init__(
         self,
         queue: JobQueue,
@@ -49,11 +53,10 @@ class Worker:
         self._quick = of_kinds([kind for kind in self._kinds.values() if not kind.slow])
         self._preparations = preparations
         self._chores = chores
-        self._woken = threading.Event()
-        self._stopped = threading.Event()
-        self._thread: threading.Thread | None = None
-        self._keeper = Keeper(queue)
-        self._slow_steps: dict[Lease, _SlowStep] = {}
+        self._locked_out_since: float | None = None
+        self._restarts: list[bool] = []  # popped, so that only one thread acts on it
+        self._make_threads()
+        forks.in_child(self, Worker._after_fork)
 
     def start(self) -> None:
         thread = threading.Thread(target=self.run, name="langsyne-worker", daemon=True)
@@ -62,10 +65,14 @@ class Worker:
             self._thread = thread
 
     def wake(self) -> None:
+        with suppress(IndexError):
+            self._restarts.pop()
+            self.start()
         self._woken.set()
 
     def stop(self) -> None:
         """A step that outlasts the wait, such as a download, is left to its lease."""
+        self._restarts.clear()
         self._stopped.set()
         self._woken.set()
         if self._thread:
@@ -82,10 +89,11 @@ class Worker:
         while not self._stopped.wait(_GATHER_SECONDS):
             self._woken.clear()
             try:
-                if not prepared:
-                    self._prepare()
-                    prepared = True
-                self._drain(rota)
+                with locking.giving_up(self._stopped.is_set):
+                    if not prepared:
+                        self._prepare()
+                        prepared = True
+                    self._drain(rota)
                 trouble = None
             except Exception as error:  # noqa: BLE001 - nobody would start this thread again
                 if not self._stopped.is_set() and trouble != (trouble := safe_cause(error)):
@@ -97,6 +105,30 @@ class Worker:
         """Run or wait for each due job; one that fails here is left to its back-off. True if all are done."""
         began = time.monotonic()
         deadline = began + (math.inf if timeout is None else timeout)
+        locked_out_since, self._locked_out_since = self._locked_out_since or began, None
+        try:
+            with locking.giving_up(lambda: time.monotonic() >= deadline):
+                return self._settle(among, began, deadline)
+        except StoreBusy:
+            if time.monotonic() - locked_out_since >= locking.WAIT_SECONDS:
+                raise  # a caller that settles in short stretches must also learn why nothing moves
+            self._locked_out_since = locked_out_since
+            return False
+
+    def _make_threads(self) -> None:
+        self._woken = threading.Event()
+        self._stopped = threading.Event()
+        self._thread = None
+        self._keeper = Keeper(self._queue)
+        self._slow_steps: dict[Lease, _SlowStep] = {}
+
+    def _after_fork(self) -> None:
+        """The thread starts again when it is first woken: a child that never writes should take no jobs."""
+        if not self._stopped.is_set():
+            self._restarts = [True] if self._thread else self._restarts
+            self._make_threads()
+
+    def _settle(self, among: ColumnElement[bool], began: float, deadline: float) -> bool:
         self._prepare()
         self._do_chores()
         failed: list[JobKey] = []
@@ -147,7 +179,8 @@ class Worker:
     def _begin(self, lease: Lease, wait_until: float) -> bool:
         """Whether the step succeeded. A slow one that outlasts the wait has not yet, and goes on."""
         if not self._kinds[lease.key.kind].slow:
-            return self._step(lease)
+            with forks.STEPS.entered(), locking.giving_up(lambda: False):  # its lease would be left to lapse
+                return self._step(lease)
         step = self._slow_steps[lease] = _SlowStep()
         name = f"langsyne-{lease.key.kind}"
         threading.Thread(target=self._run_slowly, args=(lease, step), name=name, daemon=True).start()

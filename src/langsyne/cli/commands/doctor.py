@@ -18,7 +18,7 @@ def doctor(
         bool, typer.Option("--repair", help="Fetch the encoder again, and rebuild what is damaged from the journal.")
     ] = False,
 ) -> None:
-    """Check the disk, the file, the encoder, the index and the jobs, and say what would mend them.
+    """Check the disk, the file, the key, the encoder, the index and the jobs, and say what would mend them.
 
     It covers every account, and exits with 1 if a problem remains.
     """

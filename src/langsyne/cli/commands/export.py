@@ -1,16 +1,20 @@
 import os
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
 from langsyne.cli import output
+from langsyne.cli.commands.backup import describe_loss
 from langsyne.cli.exits import Failure
 from langsyne.cli.invocation import Invocation, Needs
+from langsyne.storage.database import StoreDamaged
 
 if TYPE_CHECKING:
     from langsyne import Store
@@ -31,10 +35,9 @@ def export(
     """Write all that a memory, an account or the store holds as JSON Lines.
 
     The export is not encrypted; `import` reads it back. With --json and no file, the records come
-    as one JSON list.
+    as one JSON list. Of a damaged store it writes what can be read, and exits with 1 if rows were lost.
     """
-    with invocation.open(Needs.PLACE) as store:
-        records = _of_store(invocation, store) if whole else _of_memory(invocation, store)
+    with _readable(invocation, whole) as records:
         if file is None or str(file) == "-":
             _write(records, sys.stdout, as_list=invocation.json, ascii_only=not output.stdout_takes_any_text())
             return
@@ -44,6 +47,25 @@ def export(
         except OSError as error:
             raise Failure(f"cannot write {file}: {error.strerror}") from error
     invocation.report({"path": str(file), "messages": messages}, [f"Exported {output.counted(messages)} to {file}."])
+
+
+@contextmanager
+def _readable(invocation: Invocation, whole: bool) -> Iterator[Iterator[dict[str, Any]]]:
+    """The records, from a salvaged copy if the file is damaged. A trial run tells, since output cannot be recalled."""
+    records = _of_store if whole else _of_memory
+    with invocation.open(Needs.PLACE) as store, ExitStack() as stack:
+        source, lost = store, []
+        try:
+            if "://" not in store.location:
+                deque(records(invocation, store), maxlen=0)
+        except StoreDamaged:
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            lost = store.backup(folder, salvage=True)
+            output.notice(f"The store is damaged, so this is what could be salvaged: {describe_loss(lost)}.")
+            source = stack.enter_context(replace(invocation, store=folder).open(Needs.STORE))
+        yield records(invocation, source)
+    if lost:
+        raise Failure("the export was written, but lacks what could not be read")
 
 
 def _of_store(invocation: Invocation, store: "Store") -> Iterator[dict[str, Any]]:

@@ -11,6 +11,7 @@ from ssl import SSLError
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from langsyne import forks
 from langsyne.errors import LLMUnavailable
 from langsyne.extras import install_command
 from langsyne.language.llm.replies import Reply, ToolCall, Tooling, spoken
@@ -77,7 +78,7 @@ def stream(
 
 def _load(llm: LLM) -> None:
     try:
-        with _IMPORTING:
+        with forks.RESOURCES.entered(), _IMPORTING:
             import_module("langsyne.language.llm.request")
     except ImportError as error:
         raise LLMUnavailable(f"the LLM {llm.model} needs an extra: {install_command('llm')}") from error

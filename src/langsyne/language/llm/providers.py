@@ -13,6 +13,7 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 from pydantic_ai.providers.openai import OpenAIProvider
 
+from langsyne import forks
 from langsyne.errors import LLMUnavailable
 from langsyne.extras import install_command
 from langsyne.language.llm.compatible import CompatibleModel
@@ -26,7 +27,7 @@ _BUILDING = threading.Lock()  # the SDKs import their parts on first use
 async def open_model(llm: LLM, clients: AsyncExitStack) -> Model:
     """Sends nothing. Closing `clients` closes its connections."""
     try:
-        with _BUILDING:
+        with forks.RESOURCES.entered(), _BUILDING:
             model = _model(llm, clients)
     except LLMUnavailable:
         raise
