@@ -3,7 +3,8 @@ FROM python:3.12-slim
 
 RUN --mount=target=/source pip install --no-cache-dir "/source[server,postgres,llm]"
 
-RUN useradd --create-home langsyne && install -d -o langsyne /data
+# A key file would be lost with the container, so its folder is root's, and a new store asks for LANGSYNE_KEY.
+RUN useradd --create-home langsyne && install -d -o langsyne /data && install -d /home/langsyne/.config
 USER langsyne
 
 # The encoder is part of the image, so a container needs no network but its database.

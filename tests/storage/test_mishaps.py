@@ -166,6 +166,18 @@ def test_a_damaged_journal_gives_up_every_row_that_can_be_read(open_store, locat
 
 
 @embedded
+def test_a_file_that_lost_part_of_its_list_of_tables_is_salvaged(open_store, location, store, memory, tmp_path):
+    memory.add("I keep bees")
+    with store._runtime.database.read() as connection:
+        pages = connection.exec_driver_sql("SELECT rootpage FROM sqlite_master WHERE tbl_name = 'messages'").scalars()
+        size = max(pages) * PAGE
+    store.close()
+    os.truncate(Path(location, "langsyne.db"), size)
+    assert "pins" in open_store(location).backup(tmp_path / "saved", salvage=True)
+    assert open_store(tmp_path / "saved").memory("dana").recall("bees").evidence[0].text == "I keep bees"
+
+
+@embedded
 def test_messages_outlive_the_row_of_their_memory(open_store, location, store, memory, tmp_path):
     memory.add("I keep bees")
     scribble_on(store, "memories")

@@ -22,7 +22,7 @@ AnyRow = Row[*tuple[Any, ...]]
 
 _T = TypeVar("_T")
 _PARAMETERS_PER_STATEMENT = 2_000
-_DAMAGE = "malformed|not a database|sql logic error"
+_DAMAGE = "malformed|not a database|sql logic error|no such table"
 STOPPED_WRITER = "another writer has not finished. If a program was suspended, as by Ctrl-Z, resume it or end it."
 _WAYS_BACK = (
     ("disk is full|no space left|quota", "free some space and try again. What was stored before is safe."),

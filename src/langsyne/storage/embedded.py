@@ -14,7 +14,7 @@ from sqlcipher3 import dbapi2 as sqlcipher
 
 from langsyne import forks
 from langsyne.errors import StoreError, StoreKeyError
-from langsyne.storage import connections, keys, wal
+from langsyne.storage import connections, keys, schema, wal
 from langsyne.storage.connections import BUSY_SECONDS, LOG_BYTES, TOLERANT, FileConnection
 from langsyne.storage.database import Database, StoreDamaged, with_way_back
 from langsyne.storage.locking import WriterLock
@@ -57,10 +57,8 @@ class EmbeddedDatabase(Database):
         super().__init__(engine, str(folder))
         try:
             self._migrate()
-        except BaseException as error:
+        except BaseException:
             self.close()
-            if isinstance(error, StoreDamaged):
-                raise StoreError(f"cannot open {self.file}: {_way_back_from_opening('it is malformed')}") from error
             raise
 
     @contextmanager
@@ -156,6 +154,16 @@ class EmbeddedDatabase(Database):
             finally:
                 if refusal or has_failed:
                     connection.invalidate()
+
+    def _migrate(self) -> None:
+        """A file whose list of tables is damaged still opens, to be salvaged, if it needs no upgrade."""
+        try:
+            super()._migrate()
+        except StoreDamaged as error:
+            with suppress(StoreDamaged), self.read() as connection:
+                if connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == schema.REVISION:
+                    return
+            raise StoreError(f"cannot open {self.file}: {_way_back_from_opening('it is malformed')}") from error
 
     def _checkpoint(self, mode: str) -> bool:
         """Wipe the log's pages and copy them to the file, under the writers' lock. False if a reader is in the way."""
