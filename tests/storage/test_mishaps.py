@@ -122,8 +122,6 @@ def test_an_emptied_file_is_an_error_and_no_new_store(open_store, location, stor
 @pytest.mark.parametrize("cut", [PAGE, 100])
 def test_a_file_that_was_cut_short_is_read_and_repaired(open_store, location, store, memory, state, cut):
     before = state(memory)
-    with store._runtime.database.write() as connection:  # so that the last page is one that can be spared
-        connection.exec_driver_sql("CREATE TABLE last AS SELECT zeroblob(100000)")
     store.close()
     os.truncate(file := Path(location, "langsyne.db"), file.stat().st_size - cut)
     store = open_store(location)
@@ -168,12 +166,12 @@ def test_a_damaged_journal_gives_up_every_row_that_can_be_read(open_store, locat
 @embedded
 def test_a_file_that_lost_part_of_its_list_of_tables_is_salvaged(open_store, location, store, memory, tmp_path):
     memory.add("I keep bees")
-    with store._runtime.database.read() as connection:
-        pages = connection.exec_driver_sql("SELECT rootpage FROM sqlite_master WHERE tbl_name = 'messages'").scalars()
-        size = max(pages) * PAGE
+    aes = algorithms.AES(bytes.fromhex(store.encryption_key()))
     store.close()
-    os.truncate(Path(location, "langsyne.db"), size)
-    assert "pins" in open_store(location).backup(tmp_path / "saved", salvage=True)
+    data = bytearray((file := Path(location, "langsyne.db")).read_bytes())
+    data[Cipher(aes, modes.CBC(bytes(16))).decryptor().update(data).index(b"CREATE TABLE statements")] ^= 1
+    file.write_bytes(data)
+    open_store(location).backup(tmp_path / "saved", salvage=True)
     assert open_store(tmp_path / "saved").memory("dana").recall("bees").evidence[0].text == "I keep bees"
 
 

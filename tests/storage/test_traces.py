@@ -117,6 +117,10 @@ def left_after_deleting(database, names):
     with database.write() as connection:
         connection.exec_driver_sql("DELETE FROM store_settings WHERE name = ?", [(name,) for name in names])
     database.purge()
+    return traces_of(database, names)
+
+
+def traces_of(database, names):
     pages = b"".join(every_page(database.file.parent, bytes.fromhex(database.key.secret)))
     return {name.decode() for name in re.findall(rb"<\w+>", pages)} & set(names)
 
@@ -146,10 +150,13 @@ def test_copies_that_rebalancing_left_are_gone_even_if_their_writer_crashed(tmp_
 def test_a_file_from_before_pages_were_wiped_is_rewritten_once(tmp_path, names, monkeypatch):
     with monkeypatch.context() as earlier_release, closing(EmbeddedDatabase(tmp_path)) as database:
         earlier_release.setattr(wal.Log, "wipe", lambda _: None)
+        with database.unpooled() as connection:
+            connection.executescript("PRAGMA auto_vacuum = NONE; VACUUM")
         shuffle_in(database, names)
-        assert left_after_deleting(database, names[::3]), "or these tests would prove nothing"
         with database.write() as connection:
-            connection.exec_driver_sql("PRAGMA user_version = 0")
+            connection.exec_driver_sql("DELETE FROM store_settings WHERE name = ?", [(name,) for name in names[::3]])
+        database._checkpoint("TRUNCATE")
+        assert traces_of(database, names[::3]), "or these tests would prove nothing"
     with closing(EmbeddedDatabase(tmp_path)) as database:
         assert left_after_deleting(database, names[::3]) == set()
         before = database.file.read_bytes()
@@ -158,11 +165,15 @@ def test_a_file_from_before_pages_were_wiped_is_rewritten_once(tmp_path, names, 
     assert sum(before[at : at + PAGE] != after[at : at + PAGE] for at in range(0, len(before), PAGE)) < 10
 
 
-def test_the_log_stays_short_with_no_purge(tmp_path):
+def test_the_log_stays_short_and_a_purge_gives_the_space_back(tmp_path):
     with closing(EmbeddedDatabase(tmp_path)) as database:
         for number in range(12):
             shuffle_in(database, [f"{number:<500000}"])
         assert wal.log_bytes(database.file) < 6_000_000 < database.file.stat().st_size
+        with database.write() as connection:
+            connection.exec_driver_sql("DELETE FROM store_settings WHERE name < '9'")
+        database.purge()
+        assert (database.file.stat().st_size < 1_500_000, database.damage()) == (True, None)
 
 
 @pytest.mark.parametrize("location", ["sqlcipher"], indirect=True)

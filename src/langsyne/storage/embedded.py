@@ -18,12 +18,16 @@ from langsyne.storage import connections, keys, schema, wal
 from langsyne.storage.connections import BUSY_SECONDS, LOG_BYTES, TOLERANT, FileConnection
 from langsyne.storage.database import Database, StoreDamaged, with_way_back
 from langsyne.storage.locking import WriterLock
+from langsyne.storage.pages import PAGE_BYTES
 
 FILE_NAME = "langsyne.db"
 _DRAFT = "langsyne.draft"
-_WIPED = "user_version = 1"  # no page of the file holds stale copies of rows
+_SHRINKABLE = "auto_vacuum = INCREMENTAL"  # the release that began to set it also began to wipe pages
+_SHRINK_PAGES = 256  # in one transaction
+_SPARE_PAGES = 4
 _PURGE_SECONDS = 5
 _READER_SECONDS = 0.05  # that a checkpoint waits for readers, and so every writer for it
+_TURN_SECONDS = 0.01  # in which other writers get the lock
 _CLOSING_SECONDS = 0.1
 
 
@@ -88,9 +92,11 @@ class EmbeddedDatabase(Database):
         """Deleted rows are zeroed in their pages, so only the log, with its older versions of them, is left."""
         self._log.wiper  # noqa: B018 - loaded before any writer has to wait for it
         with self._writer.held(), self._connect(writes=True) as connection:
-            if not connection.exec_driver_sql("PRAGMA user_version").scalar():  # an earlier release wrote it
+            if not connection.exec_driver_sql("PRAGMA auto_vacuum").scalar():  # an earlier release wrote it
+                connection.exec_driver_sql(f"PRAGMA {_SHRINKABLE}")
                 connection.exec_driver_sql("VACUUM")  # sends every page through the log
-                connection.exec_driver_sql(f"PRAGMA {_WIPED}")
+        while self._shrink():
+            time.sleep(_TURN_SECONDS)
         deadline = time.monotonic() + _PURGE_SECONDS
         while time.monotonic() < deadline:
             with self._writer.held():
@@ -155,6 +161,14 @@ class EmbeddedDatabase(Database):
                 if refusal or has_failed:
                     connection.invalidate()
 
+    @contextmanager
+    def _exclusive(self) -> Iterator[Connection]:
+        """A migration leaves the list of tables at the file's end, which a cut takes first. Spare pages follow it."""
+        with self.write() as connection:
+            yield connection
+            connection.exec_driver_sql(f"CREATE TABLE spare AS SELECT zeroblob({_SPARE_PAGES * PAGE_BYTES})")
+            connection.exec_driver_sql("DROP TABLE spare")
+
     def _migrate(self) -> None:
         """A file whose list of tables is damaged still opens, to be salvaged, if it needs no upgrade."""
         try:
@@ -164,6 +178,14 @@ class EmbeddedDatabase(Database):
                 if connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == schema.REVISION:
                     return
             raise StoreError(f"cannot open {self.file}: {_way_back_from_opening('it is malformed')}") from error
+
+    def _shrink(self) -> bool:
+        """Give some free pages back to the file system. Whether more are left."""
+        with self.write() as connection:
+            free: int = connection.exec_driver_sql("PRAGMA freelist_count").scalar_one() - _SPARE_PAGES
+            for _ in range(min(free, _SHRINK_PAGES)):
+                connection.exec_driver_sql("PRAGMA incremental_vacuum(1)")  # the driver would stop after one anyway
+        return free > _SHRINK_PAGES
 
     def _checkpoint(self, mode: str) -> bool:
         """Wipe the log's pages and copy them to the file, under the writers' lock. False if a reader is in the way."""
@@ -212,7 +234,7 @@ class EmbeddedDatabase(Database):
             shutil.rmtree(draft.parent, ignore_errors=True)
             draft.parent.mkdir()
             draft.touch(mode=0o600)
-            connections.initialise(draft, key, _WIPED)
+            connections.initialise(draft, key, _SHRINKABLE)
             draft.replace(self.file)
             shutil.rmtree(draft.parent, ignore_errors=True)
         return key

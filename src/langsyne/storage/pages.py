@@ -14,10 +14,11 @@ from langsyne.storage.keys import Key
 
 PAGE_BYTES = 4_096
 MOST_PAGES = 2**25 - 1
-"""Other pages than a b-tree's open with a page number. Up to this one, its first byte is no b-tree page's type."""
+"""Overflow and free-list pages open with a page number. Up to this one, its first byte is no b-tree page's type."""
 
 _IV_BYTES, _HMAC_BYTES = 16, 64
 _BODY_BYTES = PAGE_BYTES - _IV_BYTES - _HMAC_BYTES
+_POINTER_MAP_EVERY = _BODY_BYTES // 5 + 1
 _HMAC_SALT_MASK, _HMAC_KEY_ROUNDS = 0x3A, 2
 _HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}  # by type: interior and leaf pages, of indexes and of tables
 
@@ -33,7 +34,7 @@ class PageWiper:
 
     def wiped(self, number: int, page: bytes) -> bytes | None:
         """The page with zeros in its unallocated space, or None if it has nothing else there."""
-        if number == 1:  # it holds the file's header and the schema
+        if number == 1 or number % _POINTER_MAP_EVERY == 2:  # the file's header, and maps that can look like b-trees
             return None
         body, iv = page[:_BODY_BYTES], page[_BODY_BYTES:-_HMAC_BYTES]
         plain = self._cipher(iv).decryptor().update(body)
