@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select, true
 from langsyne.brief.digest import Digest
 from langsyne.errors import REPAIR, EncoderUnavailable, InvalidInput, StoreError
 from langsyne.facts import loading as ledgers
-from langsyne.journal import census, directives, memories, retention, writing
+from langsyne.journal import bookkeeping, census, directives, memories, retention, writing
 from langsyne.journal.core import TABLES
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.language.encoder import Encoder
@@ -57,7 +57,7 @@ def repair(runtime: Runtime) -> None:
             _derive_all(runtime)
     if runtime.encoder and _encoder(runtime).problem:
         runtime.encoder.fetch_anew()
-    for scope in _damaged_memories(runtime):
+    for scope in dict.fromkeys([*_damaged_memories(runtime), *_with_set_aside(runtime)]):
         with database.write() as connection:
             writing.rebuild(runtime.journal, connection, scope)
     runtime.parts.worker.wake()
@@ -134,7 +134,14 @@ def _jobs(runtime: Runtime) -> Check:
     if failing := [job for job in runtime.jobs.due(runtime.parts.worker.can_run) if job.error]:
         problem = f"{len(failing):,} failing, such as {failing[0].kind}: {failing[0].error}"
         return Check("jobs", problem, "once the cause is gone, run `langsyne worker --once`")
+    if waiting := len(_with_set_aside(runtime)):
+        return Check("jobs", f"messages that could not be read were set aside, in {waiting:,} of the memories", REPAIR)
     return Check("jobs")
+
+
+def _with_set_aside(runtime: Runtime) -> list[Scope]:
+    with runtime.database.read() as connection:
+        return bookkeeping.scopes_with_set_aside(connection)
 
 
 def _damaged_memories(runtime: Runtime) -> list[Scope]:

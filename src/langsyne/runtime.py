@@ -3,14 +3,16 @@
 import os
 import threading
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Literal
 
 from langsyne import forks
 from langsyne.companion.outreach.webhook import Webhook
+from langsyne.errors import StoreError
 from langsyne.facts.feature import Facts
 from langsyne.facts.topics import withheld_from
-from langsyne.journal import checks
+from langsyne.journal import checks, spellings
 from langsyne.journal.core import Journal
 from langsyne.journal.listing import Listing, Place, Wanted, listing
 from langsyne.journal.memories import Scope
@@ -61,6 +63,8 @@ class Runtime:
         self._load, self._loading = load, forks.Lock()
         self._parts: Parts | None = None
         self._starter: threading.Timer | None = None
+        with suppress(StoreError):  # a damaged or read-only store must still open; the next open tries again
+            spellings.compose_stored(self.journal)
 
     @property
     def parts(self) -> "Parts":

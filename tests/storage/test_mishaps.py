@@ -168,9 +168,8 @@ def test_a_file_that_lost_part_of_its_list_of_tables_is_salvaged(open_store, loc
     memory.add("I keep bees")
     aes = algorithms.AES(bytes.fromhex(store.encryption_key()))
     store.close()
-    data = bytearray((file := Path(location, "langsyne.db")).read_bytes())
-    data[Cipher(aes, modes.CBC(bytes(16))).decryptor().update(data).index(b"CREATE TABLE statements")] ^= 1
-    file.write_bytes(data)
+    plain = Cipher(aes, modes.CBC(bytes(16))).decryptor().update((file := Path(location, "langsyne.db")).read_bytes())
+    os.truncate(file, plain.rindex(b"CREATE INDEX") // PAGE * PAGE)
     open_store(location).backup(tmp_path / "saved", salvage=True)
     assert open_store(tmp_path / "saved").memory("dana").recall("bees").evidence[0].text == "I keep bees"
 

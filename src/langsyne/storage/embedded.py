@@ -123,7 +123,7 @@ class EmbeddedDatabase(Database):
     def damage(self) -> str | None:
         try:
             with self.unpooled() as connection:
-                if "malformed" in (connection.refusal or ""):
+                if "malformed" in (connection.refusal or "") or self.file.stat().st_size % PAGE_BYTES:
                     return "it has been cut short"
                 verdict = str(connection.execute("PRAGMA integrity_check(1)").fetchone()[0])
         except sqlcipher.Error as error:
@@ -170,7 +170,7 @@ class EmbeddedDatabase(Database):
             connection.exec_driver_sql("DROP TABLE spare")
 
     def _migrate(self) -> None:
-        """A file whose list of tables is damaged still opens, to be salvaged, if it needs no upgrade."""
+        """A file whose list of tables was cut short still opens, to be salvaged, if it needs no upgrade."""
         try:
             super()._migrate()
         except StoreDamaged as error:
