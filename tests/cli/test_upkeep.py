@@ -43,7 +43,7 @@ def test_configure_changes_only_what_is_given(cli):
         "Vivid        100,000 messages",
         "Outreach     up to 3 messages a week",
         "Quiet hours  21:00-09:00",
-        "Activity     274 days, hidden from MCP",
+        "Activity     274 days, hidden from models",
     ]
     changed = cli.json("configure", "--retention", "none", "--no-aliases", "--no-redact-contacts", "--vivid", "all")
     assert changed == {

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 from itertools import product
 
 import pytest
@@ -143,5 +144,8 @@ def test_the_command_moves_a_store_through_a_pipe(two_accounts, location, new_lo
         return subprocess.run([sys.executable, "-m", "langsyne", *arguments], capture_output=True, **options)
 
     whole, target = run("export", "--all", "--store", location, check=True).stdout, new_location("postgres")
-    assert b"2 accounts and 2 access keys" in run("import", "-", "--store", target, input=whole, check=True).stderr
+    importing = partial(run, "import", "-", "--store", target, input=whole, check=True)
+    assert b"Left out 2 access keys" in importing().stderr
+    assert open_store(target).list_keys(every_account=True) == []
+    assert b"2 accounts and 2 access keys" in importing("--with-keys").stderr
     assert exported(open_store(target), every_account=True) == exported(two_accounts, every_account=True)

@@ -138,7 +138,7 @@ def _report(invocation: Invocation, settings: "Settings") -> None:
         "Vivid": output.counted(settings.vivid) if settings.vivid else "all messages",
         "Outreach": f"up to {output.counted(settings.outreach_a_week)} a week" if settings.outreach else "opted out",
         "Quiet hours": "-".join(settings.quiet_hours or ["none"]),
-        "Activity": f"{_kept_for(activity_days)}, {'shared with' if settings.share_activity else 'hidden from'} MCP",
+        "Activity": f"{_kept_for(activity_days)}, {'shared with' if settings.share_activity else 'hidden from'} models",
     }
     if settings.attributes:
         rows["Attributes"] = ", ".join(f"{name}={holds}" for name, holds in settings.attributes.items())

@@ -37,6 +37,9 @@ def import_(
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="The files' encoding, if not Unicode or Windows-1252.")
     ] = None,
+    with_keys: Annotated[
+        bool, typer.Option("--with-keys", help="Put the access keys in a whole store's export into force.")
+    ] = False,
     no_wait: options.NoWait = False,
 ) -> None:
     """Remember chats, mail, calendars and documents, or restore an export.
@@ -44,8 +47,8 @@ def import_(
     It reads ChatGPT, Claude, Claude Code, Mem0 and WhatsApp exports, mbox, eml, iCalendar, CSV, JSON,
     text and Markdown, and tells them apart by content. Every file is checked before anything is stored.
     Importing again adds only what is new, and never what was forgotten. It never calls the LLM:
-    `worker` does. What `export --all` wrote goes into the accounts that it names, access keys
-    included; with --account, into that one, and without keys.
+    `worker` does. What `export --all` wrote goes into the accounts that it names, or into the one
+    that --account does.
     """
     from langsyne.importers.importing import Storing
     from langsyne.importers.options import Options
@@ -64,7 +67,7 @@ def import_(
         if has_stores and invocation.given & {"person", "assistant"}:
             raise Failure("a store's export names its own people and assistants. Nothing was imported.")
         store = stack.enter_context(invocation.open(Needs.NOTHING))
-        restore_store = partial(_restore, store, "account" not in invocation.given)
+        restore_store = partial(_restore, store, "account" not in invocation.given, with_keys)
         report = storing.into(invocation.memory(store), restore_store, bars.tell)
         bars.close()
         for notice in _notices(report):
@@ -97,18 +100,25 @@ class _Bars(ExitStack):
         self._bar.update(step.done // unit)
 
 
-def _restore(store: "Store", every_account: bool, records: Iterator[dict[str, Any]]) -> int:
+def _restore(store: "Store", every_account: bool, with_keys: bool, records: Iterator[dict[str, Any]]) -> int:
+    """A key lets its holder read the store, so a file brings none in unasked."""
     seen: Counter[str] = Counter()
 
     def counted() -> Iterator[dict[str, Any]]:
         for record in records:
             seen[record["type"]] += 1
-            yield record
+            if with_keys or record["type"] not in ("key", "end"):
+                yield record
+            elif record["type"] == "end":
+                yield record | {"records": record["records"] - seen["key"]}
 
     new = store.restore(counted(), every_account=every_account)
     if every_account:
-        held = f"{output.counted(seen['account'], 'account')} and {output.counted(seen['key'], 'access key')}"
+        keys = output.counted(seen["key"], "access key")
+        held = output.counted(seen["account"], "account") + with_keys * f" and {keys}"
         output.notice(f"Restored {held}. `langsyne worker` does the background work of every account.")
+        if seen["key"] and not with_keys:
+            output.notice(f"Left out {keys}. If you trust the file, import it again with --with-keys.")
     return new
 
 
