@@ -85,6 +85,9 @@ def test_a_rebuild_equals_the_live_state_and_the_forgotten_is_nowhere(location, 
             marker, message = self.said.pop(id_, None) or self.pinned.pop(id_)
             assert self.memory.forget(id_) == 1
             self.forgotten[marker] = message
+            stored = {each.id for each in self.memory.messages()}
+            for correction in [each for each, (_, sent) in self.said.items() if not sent and each not in stored]:
+                self.forgotten[self.said.pop(correction)[0]] = None  # it went with what it corrected
 
         @rule()
         def send_the_forgotten_again(self):

@@ -7,6 +7,7 @@ from langsyne.asking.results import Answer
 from langsyne.brief.results import Brief, FollowUp
 from langsyne.companion.outreach.webhook import Webhook
 from langsyne.companion.results import Outreach, Thought
+from langsyne.editing.results import Deletion
 from langsyne.errors import (
     EncoderUnavailable,
     InvalidInput,
@@ -57,6 +58,7 @@ __all__ = [
     "Answer",
     "Brief",
     "Companion",
+    "Deletion",
     "Dialogue",
     "EncoderUnavailable",
     "Entity",

@@ -12,6 +12,8 @@ from langsyne.aio import Awaitables
 from langsyne.asking.results import Answer
 from langsyne.brief.digest import Grain
 from langsyne.brief.results import BUDGET, Brief, FollowUp, TimelineEntry
+from langsyne.editing import request as deletions
+from langsyne.editing.results import Deletion
 from langsyne.errors import InvalidInput
 from langsyne.facts.beliefs import State
 from langsyne.facts.choosing import Choice
@@ -385,27 +387,41 @@ class Memory:
         self,
         id: str | None = None,
         *,
+        about: str | None = None,
         conversation: str | None = None,
         app: str | None = None,
         since: When | None = None,
         until: When | None = None,
+        where: Mapping[str, Any] | None = None,
         preview: bool = False,
-    ) -> int:
-        """Delete the messages that meet every condition given, and return how many there were.
+        withhold: bool = False,
+        confirm: str | None = None,
+    ) -> Deletion:
+        """Delete what meets every condition given, with whatever repeats it, and return how many matched.
 
-        They are gone from every result at once, and from the files once settled. Adding them again does nothing.
-        A fact, an entity or an item of the brief goes by its id and is not learned again, but its messages stay.
-        The id of a pin, a note's line, a thought, an insight or an unsent message deletes that.
+        It is gone from every result at once, and from the files once settled. Adding it again does nothing.
 
         Args:
-            preview: Only count the messages.
+            id: Any id. The words that state a fact, an entity or a line of the brief are struck from their messages.
+            about: A topic, such as "my divorce". The statements that name it are struck from their messages.
+            where: Only messages whose metadata has these values.
+            preview: Delete nothing. List what would go and each fact that would change, with a `token`.
+            withhold: For a preview that a model will read: hide what `recall` would withhold, and unshared activity.
+            confirm: A preview's `token`, alone. Exactly what it listed is deleted, whatever has arrived since.
         """
-        selection = Selection.checked(id, conversation, app, since, until)
-        if selection == Selection():
-            raise InvalidInput("say what to forget: an id, conversation, app, since or until; erase() deletes it all")
+        request = deletions.Request.checked(Selection.checked(id, conversation, app, since, until), where, about)
+        forgetter, is_empty = self._parts.forgetter, request == deletions.Request()
+        if confirm is not None and (preview or not is_empty):
+            raise InvalidInput("confirm goes alone: its preview has already chosen what to forget")
+        if confirm is None and is_empty:
+            raise InvalidInput(
+                "say what to forget: an id, about, conversation, app, since, until or where; erase() deletes it all"
+            )
         if checks.flag("preview", preview):
-            return forgetting.count(self._journal, self._scope, selection)
-        return self._parts.editing.forget(self._scope, selection)
+            return forgetter.preview(self._scope, request, withhold=checks.flag("withhold", withhold))
+        deleted = forgetter.forget(self._scope, request) if confirm is None else forgetter.confirm(self._scope, confirm)
+        self._parts.worker.wake()
+        return deleted
 
     def erase(self) -> int:
         """Delete this memory whole, and return how many messages it held.

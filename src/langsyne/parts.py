@@ -13,7 +13,9 @@ from langsyne.companion.upkeep import CompanionUpkeep
 from langsyne.dialogue.prompting import Prompter
 from langsyne.dialogue.resent.fingerprints import Fingerprints
 from langsyne.dialogue.summaries import Summaries
-from langsyne.editing import Editing
+from langsyne.editing.deleting import Forgetter
+from langsyne.editing.related import Related
+from langsyne.editing.routing import Editing
 from langsyne.extraction.feature import Extraction
 from langsyne.extraction.writer import StatementWriter
 from langsyne.facts.feature import Facts
@@ -37,6 +39,7 @@ from langsyne.storage.schema import jobs
 from langsyne.storage.worker import Worker
 
 _CATCH_UP_SECONDS = 30.0
+_READ_SECONDS = 3.0  # that a deletion waits for the reader; a backlog is left to the background
 
 
 class Parts:
@@ -65,6 +68,8 @@ class Parts:
         self.features += [Fingerprints(), ErrorsSeen(), Bookkeeping()]
         self.companion = CompanionOperations(journal, views, recaller, self.facts, brief_editing)
         self.editing = Editing(journal, self.facts, brief_editing, self.companion)
+        owners, related = (self.facts, brief_editing, self.companion), Related(recaller, default)
+        self.forgetter = Forgetter(journal, search.indexes, facts.ledgers, *owners, related, self._read)
         companion_upkeep = CompanionUpkeep(journal, self.companion.mind)
         upkeep.afterwards.append(companion_upkeep.after_digest)
         self.prompter = Prompter(journal, self.briefs, recaller, summaries, self.companion.mind)
@@ -102,3 +107,6 @@ class Parts:
         """Learn from what was said in a memory, without waiting for an LLM."""
         learning = jobs.c.kind.in_((LEARN, CONSOLIDATE))
         self.worker.settle(of_memories(scope.condition) & learning, _CATCH_UP_SECONDS)
+
+    def _read(self, scope: Scope) -> None:
+        self.worker.settle(of_memories(scope.condition) & (jobs.c.kind == LEARN), _READ_SECONDS)

@@ -35,8 +35,8 @@ def test_a_follow_up_is_acknowledged_and_leaves_a_trail(cli, told, eventually):
 def test_a_remark_is_corrected_and_then_forgotten(cli, told):
     (exam,) = told.follow_ups(now=NOW)
     assert "driving test" in cli("correct", exam.id, "I have a driving test tomorrow.")[0]
-    assert cli("forget", exam.id)[0].startswith("Forgot the remark. Its messages stay")
-    assert [message.id for message in told.messages()] == ["job", "exam", "race"]
+    assert cli("forget", exam.id)[0].startswith("Forgot the remark.")
+    assert [message.id for message in told.messages()] == ["job", "race"]
 
 
 def test_a_pin_from_start_to_end(cli):

@@ -49,8 +49,17 @@ def test_a_terminal_is_asked(cli, filled, answer, code, left):
     finally:
         os.close(keyboard)
         os.close(terminal)
-    assert err.startswith("This will delete 2 messages")
+    assert "I own a tuba" in err.partition("This will delete 2 messages")[0]
     assert len(ids(filled)) == left
+
+
+def test_a_topic_is_previewed_and_its_token_confirmed(cli, filled):
+    preview = cli.json("forget", "--about", "my tuba", "--preview")
+    assert "tuba" in preview["passages"][0]["text"]
+    filled.add({"id": "later", "content": "The tuba is for sale", "metadata": {"lot": 7}})
+    assert cli.json("forget", "--confirm", preview["token"]) == {"forgotten": preview["forgotten"]}
+    assert [each.id for each in filled.messages() if "tuba" in each.text] == ["later"]
+    assert cli("forget", "--where", "lot=7", "--yes")[0] == "Forgot 1 message.\n"
 
 
 @pytest.mark.parametrize("options", [[], ["--all", "--app", "mail"]])

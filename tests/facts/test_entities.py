@@ -80,7 +80,7 @@ def test_where_someone_is_from_is_not_their_name(said, name):
     assert mentions.parse(said).name == name
 
 
-def test_a_forgotten_entity_takes_its_facts_and_leaves_its_messages(tell, memory):
+def test_a_forgotten_entity_takes_its_facts_and_their_words(tell, memory):
     tell("2026-01-01 My sister Ines lives in Porto. She works at Alder.", "2026-01-02 My brother Rui lives in Faro.")
     ines = next(each for each in memory.entities() if each.name == "Ines")
     assert {"Porto", "Alder"} <= {fact.value for fact in memory.facts()}
@@ -90,4 +90,4 @@ def test_a_forgotten_entity_takes_its_facts_and_leaves_its_messages(tell, memory
     assert [each.name for each in memory.entities()] == ["Rui"]
     assert {fact.value for fact in memory.facts(history=True)} == {"Rui", "Faro"}
     assert all("Porto" not in item.text for item in memory.brief().profile)
-    assert len(memory.messages()) == 2
+    assert [each.text for each in memory.messages()] == ["My brother Rui lives in Faro."]

@@ -29,9 +29,13 @@ def test_a_correction_stays(tell, memory, reread, reading):
 
 def test_a_forgotten_fact_does_not_return_through_other_words_of_its_sentence(tell, memory, reread, values):
     tell("2026-01-15 I work at Alder. I live in Ghent.")
-    memory.forget(memory.facts(attribute="employer")[0].id)
+    opening, anchor = next(memory.export()), {"message_id": "m0", "start": 10, "end": 15}
+    as_0001_forgot = {"kind": "unlearn", "anchors": [anchor], "claims": [["employer", "holds", None, None]]}
+    memory.restore([opening | {"counted": False}, {"type": "directive", "recorded_at": "2026-02-01"} | as_0001_forgot])
     reread("Alder", attribute="occupation", value_start=2, value_end=6)
     assert values() == ["ghent"]
+    memory.forget(memory.facts()[0].id)
+    assert values() == []
 
 
 def test_a_merge_stays(tell, memory, reread):

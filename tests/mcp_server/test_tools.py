@@ -50,8 +50,21 @@ def test_the_ids_that_are_shown_can_be_corrected_and_forgotten(call, tell, memor
     assert values() == ["cedar", "sesame"]
     assert line_with("Dee", call("brief")).startswith(f"id {pin}, pinned")
     [item] = re.findall(r"^id (\w+)", line_with("sesame", call("brief")))
-    assert "messages that it was learned from remain" in call("forget", id=item)
+    assert call("forget", id=item) == "Forgotten."
+    assert "sesame" not in call("history")
     assert "no fact with the id" in call("correct", id="m0", text="Birch", fails=True)
+
+
+def test_a_topic_is_previewed_and_then_forgotten(call, tell, store, memory):
+    store.assistant("default", never_learn=["health"])
+    tell("2026-01-15 My divorce is final. I play the cello.", "2026-01-16 The divorce gave me migraines.")
+    preview = call("forget", about="my divorce")
+    assert "would go: My divorce is final." in preview
+    assert ("migraines" in preview, len(memory.messages())) == (False, 2)
+    assert call("forget", confirm=preview.rpartition("confirm=")[2]) == "Forgotten."
+    assert [each.text.strip() for each in memory.messages()] == ["I play the cello."]
+    assert call("forget", about="my divorce").startswith("Nothing plainly names")
+    assert "just one of" in call("forget", fails=True)
 
 
 def test_a_replaced_value_is_marked_wherever_it_shows(call, tell):

@@ -133,7 +133,7 @@ def test_a_summary_goes_when_something_in_its_conversation_does(memory, chat, fa
     assert "Cádiz" not in memory.brief().text
     assert memory.settle()
     assert "Cádiz" not in memory.brief().text
-    assert len(llm_server.prompts) == 1 + (change == "forget the message")
+    assert len(llm_server.prompts) == 1 + (change != "correct the fact")
 
 
 @pytest.mark.parametrize("major", [False, True])

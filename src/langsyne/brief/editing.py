@@ -1,19 +1,27 @@
-"""Correcting, deleting and acknowledging what a brief holds. Each edit is a directive, so consolidation keeps it."""
+"""Correcting and acknowledging what a brief holds, each by a directive, and finding the words of its lines."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from langsyne.brief import periods, remarks
 from langsyne.brief.consolidating import Consolidated, Consolidator
 from langsyne.brief.digest import Item, Matter
+from langsyne.brief.remarks import RETOLD, SUMMARY
 from langsyne.brief.views import Views
 from langsyne.errors import InvalidInput
 from langsyne.journal import directives, forgetting, memories, writing
 from langsyne.journal.core import Journal
-from langsyne.journal.directives import Anchor, Directive, Kind
+from langsyne.journal.directives import Anchor, Directive
 from langsyne.journal.forgetting import Selection
 from langsyne.journal.memories import MemoryRow, Scope
 
 PREFIXES = (remarks.PREFIX, periods.PREFIX)
+
+
+class Line(NamedTuple):
+    words: Sequence[Anchor] = ()
+    omitted: Collection[str] = ()
+    """The messages that leave the timeline, lest its entry be made again from the rest of them."""
 
 
 class BriefEditing:
@@ -25,18 +33,29 @@ class BriefEditing:
     def acknowledge(self, scope: Scope, id_: str) -> None:
         matters = self._views.current(scope, None).digest.matters
         if matter := next((each for each in matters if each.id == id_), None):
-            writing.direct(self._journal, scope, self._directives("acknowledge", [Anchor(*matter.anchors[-1])]))
+            raised = Directive("acknowledge", self._journal.clock(), (Anchor(*matter.anchors[-1]),))
+            writing.direct(self._journal, scope, [raised])
         elif not self._has_closed(scope, id_):
             raise InvalidInput(f"there is no follow-up with the id {id_!r}")
 
-    def forget(self, scope: Scope, id_: str) -> int:
-        """Its messages stay, but its words are not learned from again."""
-        anchors = self._anchors(scope, id_)
-        self._forget_corrections(scope, anchors)
-        writing.direct(
-            self._journal, scope, self._directives("omit" if id_.startswith(periods.PREFIX) else "unlearn", anchors)
-        )
-        return int(bool(anchors))
+    def line(self, scope: Scope, id_: str) -> Line:
+        """What forgetting it takes. A timeline entry is stated by its highlights, not by all that it stands for."""
+        if not id_.startswith(periods.PREFIX):
+            return Line(self._anchors(scope, id_))
+        if (made := self._consolidated(scope)) is None:
+            return Line()
+        under = periods.remarks_under(id_, made.days)
+        holding = {(grain, periods.first_day(grain, under[0].day)) for grain in periods.GRAINS} if under else ()
+        entries = (each for key in holding for each in made.periods[key].make() if each.id == id_)
+        shown = {tuple(highlight.order) for entry in entries for highlight in entry.highlights}
+        quoted = [each for each in under if each.order in shown]
+        # A summary tells of its whole conversation.
+        summarised = {(each.day, each.origin.conversation) for each in quoted if each.chance(SUMMARY, RETOLD)}
+        quoted += [each for each in under if (each.day, each.origin.conversation) in summarised]
+        retold = {each.origin.message_id for each in quoted if each.chance(RETOLD)}
+        notes = [each.anchors[1] for each in self._rewordings(scope) if each.anchors[0].message_id in retold]
+        own = (each.anchor for each in quoted if not each.chance(RETOLD))
+        return Line([*own, *notes], {each.origin.message_id for each in under})
 
     def correct(self, scope: Scope, id_: str, text: str) -> str:
         if not (anchors := self._anchors(scope, id_)) or (memory := self._memory(scope)) is None:
@@ -75,15 +94,15 @@ class BriefEditing:
 
     def _forget_corrections(self, scope: Scope, anchors: Sequence[Anchor]) -> None:
         """Earlier ones of the same item, lest what was learned from them outlive it."""
+        for directive in self._rewordings(scope):
+            if directive.anchors[0] in anchors:
+                forgetting.forget(self._journal, scope, Selection(directive.anchors[1].message_id))
+
+    def _rewordings(self, scope: Scope) -> list[Directive]:
         with self._journal.database.read() as connection:
             memory = memories.find(connection, scope)
             given = directives.of_memory(connection, memory, anchored=True) if memory else []
-        for directive in given:
-            if directive.kind == "reword" and directive.anchors[0] in anchors:
-                forgetting.forget(self._journal, scope, Selection(directive.anchors[1].message_id))
-
-    def _directives(self, kind: Kind, anchors: Sequence[Anchor]) -> list[Directive]:
-        return [Directive(kind, self._journal.clock(), (anchor,)) for anchor in anchors]
+        return [each for each in given if each.kind == "reword"]
 
     def _memory(self, scope: Scope) -> MemoryRow | None:
         with self._journal.database.read() as connection:

@@ -9,20 +9,13 @@ if TYPE_CHECKING:
 
     Learned = ProfileItem | TimelineEntry | FollowUp | LeftOut
 
-_NOUNS = {"f_": "fact", "e_": "entity", "p_": "pin", "r_": "remark", "t_": "timeline entry"}
+_NOUNS = {"f_": "fact", "c_": "conflict", "e_": "entity", "p_": "pin", "r_": "remark", "t_": "timeline entry"}
 _NOUNS |= {"n_": "line", "th_": "thought", "i_": "insight", "d_": "leaning", "o_": "unsent message"}
 _ROOM_FOR_ALL = 1_000_000  # tokens
 
 
 def noun(id_: str) -> str | None:
     return _NOUNS.get(id_[: id_.find("_") + 1])
-
-
-def sources(memory: "Memory", id_: str) -> list[str]:
-    """The ids of the messages behind a fact, or behind an item that today's brief knows of."""
-    if noun(id_) == "fact":
-        return [source.message_id for fact in memory.facts(history=True) if fact.id == id_ for source in fact.sources]
-    return list(next((item.sources for item in _learned(memory) if item.id == id_), ()))
 
 
 def named(memory: "Memory", id_: str) -> "list[Pin] | list[Learned]":

@@ -55,31 +55,29 @@ class CompanionOperations:
             raise InvalidInput("of the companion's own things, only a note's line or an insight can be corrected")
         return self.editor.revise(scope, id_, text).id
 
-    def forget(self, scope: Scope, id_: str) -> int:
+    def has(self, scope: Scope, id_: str) -> bool:
+        """Whether there is something with this id to forget."""
+        thoughts = self.mind.at(scope, None).unvoiced if id_.startswith(THOUGHT_PREFIX) else []
+        return any(each.id == id_ for each in thoughts) or bool(with_id(self.views.current(scope, None).jotted, id_))
+
+    def forget(self, scope: Scope, id_: str) -> None:
         """A thought, an insight or an unsent message leaves a mark without words, so that it does not come again."""
-        is_a_thought = id_.startswith(THOUGHT_PREFIX) and any(
-            each.id == id_ for each in self.mind.at(scope, None).unvoiced
-        )
         database, now = self._journal.database, self._journal.clock()
         with database.write() as connection:
             if (memory := memories.find(connection, scope, lock=True)) is None:
-                return 0
-            jotted = jottings.of_memory(connection, memory)
-            going = _with_id(jotted, id_)
+                return
+            going = with_id(jottings.of_memory(connection, memory), id_)
             if jottings.delete(connection, memory, going):
                 forgetting.request_purge(self._journal, connection)
-            elif not is_a_thought:
-                return 0
             if id_.startswith(OFFER_PREFIX):
                 jottings.store(
                     database, connection, memory, [voicing(each.occasion, now) for each in of_kind(Offer, going)]
                 )
             elif id_.startswith((THOUGHT_PREFIX, INSIGHT_PREFIX)):
                 jottings.store(database, connection, memory, [voicing(id_, now)])
-        return 1
 
 
-def _with_id(jotted: list[Jotting], id_: str) -> list[Jotting]:
+def with_id(jotted: list[Jotting], id_: str) -> list[Jotting]:
     """A line goes with all its wordings, a thought with its openers, and a leaning with its earlier steps."""
     ids, traits = {id_}, {each.trait for each in of_kind(Leaning, jotted) if each.id == id_}
     for each in jotted:

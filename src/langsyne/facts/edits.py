@@ -5,17 +5,22 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
-from langsyne.extraction.labels import ATTRIBUTES, MODES
+from langsyne.extraction.labels import ATTRIBUTES, MODES, are_alike
 from langsyne.extraction.statement import ANSWER, GAME, MENTION, Claim
 from langsyne.facts import rows
 from langsyne.facts.ledger import Stated
+from langsyne.facts.topics import topics
+from langsyne.journal import assistants
 from langsyne.journal.directives import Anchor, Directive, Shape
 from langsyne.journal.memories import MemoryRow
+from langsyne.language.english import speaks_of_self
 from langsyne.language.sentences import Span, overlap, sentences
 from langsyne.storage.database import AnyRow
 from langsyne.storage.schema import claims, messages
 
-_OF_A_CLAIM = {"correct": 1, "merge": 2, "split": 1}  # how many of its anchors point at one
+CORRECTION = "correction"  # the source of its note
+
+_OF_A_CLAIM = {"keep": 1, "correct": 1, "merge": 2, "split": 1}  # how many of its anchors point at one
 
 
 def with_shapes(connection: Connection, memory: MemoryRow, given: Sequence[Directive]) -> list[Directive]:
@@ -50,16 +55,14 @@ def as_edited(
     lost = {
         anchor: shape
         for anchor, shape in edited.items()
-        if not any(
-            under_any([anchor], each) and shape.attribute in (each[0].attribute, ANSWER)
-            for each in beside[anchor.message_id]
-        )
+        if not any(under_any([anchor], each) and _is_read_as(each[0], shape) for each in beside[anchor.message_id])
     }
-    restored = []
+    restored, withheld = [], topics(assistants.of(connection, memory.scope).never_learn if lost else ())
     for anchor, shape in lost.items():
         own = select(messages, rows.PREVIOUS.label("follows")).filter_by(memory_id=memory.id, id=anchor.message_id)
         row = connection.execute(own).one()
-        restored.append((_claim(row, anchor[1:], shape), rows.origin_of(row, memory, row.follows)))
+        if not (withheld.touch_claim(claim := _claim(row, anchor[1:], shape)) or withheld.touch(claim.quote)):
+            restored.append((claim, rows.origin_of(row, memory, row.follows)))
     return [*(each for each in stated if not under_any(list(lost), each)), *restored] if lost else stated
 
 
@@ -75,6 +78,20 @@ def without_unlearned(stated: list[Stated], given: Sequence[Directive]) -> list[
 def under_any(anchors: Sequence[Anchor], stated: Stated) -> bool:
     claim, origin = stated
     return any(id_ == origin.message_id and overlap((start, end), claim.span) for id_, start, end in anchors)
+
+
+def without_stray_corrections(stated: list[Stated], given: Sequence[Directive]) -> list[Stated]:
+    """A bare "Dr Adeyemi" says nothing once what it corrected has expired."""
+    applied = {anchor.message_id for each in given for anchor in each.anchors}
+    return [
+        (claim, origin)
+        for claim, origin in stated
+        if origin.source != CORRECTION or origin.message_id in applied or speaks_of_self(claim.quote)
+    ]
+
+
+def _is_read_as(claim: Claim, shape: Shape) -> bool:
+    return shape.attribute == ANSWER or (shape.attribute == claim.attribute and are_alike(shape.mode, claim.mode))
 
 
 def _by_message(stated: Sequence[Stated], anchors: Sequence[Anchor]) -> dict[str, list[Stated]]:

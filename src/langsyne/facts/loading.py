@@ -1,7 +1,8 @@
 """Keeping ledgers in process, in step with the database. Facts are worked out on reading and never stored."""
 
 import threading
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -11,7 +12,7 @@ from langsyne.extraction.statement import ANSWER, FOLLOWER, Claim
 from langsyne.facts import edits, rows
 from langsyne.facts.ledger import Correction, Ledger
 from langsyne.journal import directives, readings
-from langsyne.journal.directives import Directive
+from langsyne.journal.directives import Anchor, Directive
 from langsyne.journal.following import mark_of
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
@@ -58,13 +59,26 @@ class LedgerCache:
         self._entries.drop(memory_id)
 
 
-def load(connection: Connection, memory: MemoryRow) -> Ledger:
+def load(connection: Connection, memory: MemoryRow, without: Sequence[Anchor] = ()) -> Ledger:
+    """A preview asks for the ledger `without` some words."""
+    going: dict[str, list[Anchor]] = defaultdict(list)
+    for anchor in without:
+        going[anchor.message_id].append(anchor)
     given = directives.of_memory(connection, memory, anchored=True)
+    given = [each for each in given if each.kind == "unlearn" or not _points_into(each, going)]
     stated = rows.with_proposed(connection, memory, rows.read_claims(connection, memory))
     stated = edits.without_unlearned(edits.as_edited(connection, memory, stated, given), given)
+    stated = edits.without_stray_corrections(stated, given)
+    if going:
+        stated = [each for each in stated if not edits.under_any(going.get(each[1].message_id, ()), each)]
     corrections = [_correction(connection, memory, each) for each in given if each.kind == "correct"]
     values = [each.anchors[1] for each in given if each.kind == "correct"]
     return Ledger([each for each in stated if not edits.under_any(values, each)], memory.settings, given, corrections)
+
+
+def _points_into(directive: Directive, words: Mapping[str, Sequence[Anchor]]) -> bool:
+    pairs = ((anchor, each) for anchor in directive.anchors for each in words.get(anchor.message_id, ()))
+    return any(anchor.overlaps(each) or anchor.end == each.start == 0 for anchor, each in pairs)
 
 
 def _correction(connection: Connection, memory: MemoryRow, directive: Directive) -> Correction:

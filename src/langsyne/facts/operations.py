@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 
 from langsyne.errors import InvalidInput
 from langsyne.extraction.labels import KEYED
 from langsyne.extraction.local import claims_of
-from langsyne.extraction.statement import ANSWER, MENTION
-from langsyne.facts import edits, results
+from langsyne.extraction.statement import ANSWER, MENTION, Claim
+from langsyne.facts import edits, results, slots
 from langsyne.facts.beliefs import Belief
 from langsyne.facts.choosing import Choice
 from langsyne.facts.entities import PERSON, Reference
@@ -27,14 +28,20 @@ from langsyne.journal.messages import Message
 from langsyne.journal.settings import Settings
 from langsyne.journal.shapes import Draft
 from langsyne.language.sentences import Span
+from langsyne.language.words import terms
 
+FACT_PREFIX, ENTITY_PREFIX = "f_", "e_"
 CONFLICT_PREFIX = "c_"  # of a brief's line with every side of a conflict; the rest is as in the first side's id
+PREFIXES = (FACT_PREFIX, ENTITY_PREFIX, CONFLICT_PREFIX)
 
 _SETTLED = "(A conflict was settled.)"
 _LONGEST_BARE_VALUE = 6  # words
 _A_SENTENCE = re.compile(
     r"\b(?:i|my|we|he|she|they|it|that|this|is|was|no|not|wrong|never|actually|sorry)\b", re.IGNORECASE
 )
+
+Stating = tuple[Anchor, Claim | None]
+"""Words that go, with their claim as it was understood if its value is what is forgotten."""
 
 _Mentions = dict[Reference, Assertion]
 
@@ -61,21 +68,27 @@ class FactOperations:
         with self._ledger(scope) as ledger:
             return [results.entity_of(ledger, *each) for each in results.first_mentions(ledger).items()]
 
-    def forget(self, scope: Scope, id_: str) -> int:
-        """A fact, or an entity with its facts. Its messages stay, but the words it was read from are not read again."""
+    def stating(self, scope: Scope, id_: str) -> list[Stating]:
+        """All that was said of a fact, of the line of the brief that has its id, or of an entity."""
+        with self._ledger(scope) as whole:
+            if found := _line(whole, id_):
+                return _stating(*found)
+            return _stating_entities(whole, lambda entity: entity.id == id_)
+
+    def stating_topic(self, scope: Scope, topic: frozenset[str]) -> list[Stating]:
+        """The same, where the topic is an attribute of the person's ("my allergies") or an entity ("my sister")."""
         with self._ledger(scope) as ledger:
-            belief = _belief(ledger, id_)
-            anchors = anchors_of(belief) if belief else _all_said_of(ledger, id_)
-        now = self._journal.clock()
-        writing.direct(
-            self._journal, scope, self._shaped(scope, [Directive("unlearn", now, (each,)) for each in anchors])
-        )
-        return int(bool(anchors))
+            own = (each for each in ledger.beliefs.all if each.subject is ledger.entities.person)
+            named = [each for each in own if set(terms(slots.name(each))) == topic]
+            return _stating(ledger, named) + _stating_entities(
+                ledger, lambda entity: any(set(terms(alias)) == topic for alias in entity.aliases)
+            )
 
     def correct(self, scope: Scope, fact_id: str, text: str) -> str:
         with self._ledger(scope) as ledger:
-            if (belief := _belief(ledger, fact_id)) is None:
+            if (found := _line(ledger, fact_id)) is None:
                 raise InvalidInput(f"there is no fact with the id {fact_id!r}")
+            belief = found[1][0]
             wrong = anchors_of(belief)
             attribute, settings = belief.attribute, ledger.settings
         draft, message = writing.correction(text, settings, self._journal.clock())
@@ -84,7 +97,8 @@ class FactOperations:
     def confirm(self, scope: Scope, fact_id: str) -> str:
         """A correction with no value, of each rival. Its note quotes neither side, so that either can be forgotten."""
         with self._ledger(scope) as ledger:
-            belief, now = _belief(ledger, fact_id), ledger.present(self._journal.clock())
+            found, now = _line(ledger, fact_id), ledger.present(self._journal.clock())
+            belief = found[1][0] if found and fact_id.startswith(FACT_PREFIX) else None
             if belief is None or belief.state(now) != "conflicted":
                 raise InvalidInput(f"there is no fact in conflict with the id {fact_id!r}")
             wrong = [anchor for rival in belief.opponents(now) for anchor in anchors_of(rival)]
@@ -153,11 +167,54 @@ class FactOperations:
                     yield ledger
 
 
-def _belief(ledger: Ledger, fact_id: str) -> Belief | None:
-    if not fact_id.startswith("f_"):
-        return None
-    ledgers = chain([(PERSON, ledger)], ledger.apart(stories=False), ledger.apart(stories=True))
-    return next((belief for _, each in ledgers for belief in each.beliefs.all if belief.id == fact_id), None)
+def _line(whole: Ledger, id_: str) -> tuple[Ledger, list[Belief]] | None:
+    """The belief with this id, and then any that share its line of the brief."""
+    fact_id = FACT_PREFIX + id_.removeprefix(CONFLICT_PREFIX) if id_.startswith(CONFLICT_PREFIX) else id_
+    ledgers = chain([(PERSON, whole)], whole.apart(stories=False), whole.apart(stories=True))
+    for _, ledger in ledgers if fact_id.startswith(FACT_PREFIX) else ():
+        if belief := next((each for each in ledger.beliefs.all if each.id == fact_id), None):
+            others = belief.rivals if id_ != fact_id else _rest_of_the_address(ledger, belief)
+            return ledger, [belief, *(each for each in others if not each.retracted)]
+    return None
+
+
+def _rest_of_the_address(ledger: Ledger, belief: Belief) -> list[Belief]:
+    """Partick, for the Glasgow of "I live in Glasgow, in Partick"."""
+    seq = belief.sources[0].origin.seq
+    homes = [
+        each
+        for each in dict.fromkeys(each for _, each in ledger.beliefs.by_message[seq])
+        if (each.attribute, each.subject, each.negated) == ("home", belief.subject, False)
+        and (each.sources[0].origin.seq, each.valid_to) == (seq, belief.valid_to)
+        and not each.retracted
+    ]
+    return homes[1:] if homes[:1] == [belief] else []
+
+
+def _stating(ledger: Ledger, beliefs: Sequence[Belief]) -> list[Stating]:
+    """With their endings, and with the words that a correction overruled, lest those hold again."""
+    sources = [(said, belief) for belief in beliefs for said in belief.sources]
+    found: list[Stating] = [(_anchor(said), said.claim) for said, _ in sources]
+    overruled = (said.overrules for said, belief in sources if not belief.retracted)
+    found += [(_anchor(said), said.claim) for said in overruled if said]
+    links = (link for own in ledger.beliefs.by_message.values() for link in own)
+    found += [(_anchor(said), None) for said, belief in links if belief in beliefs]
+    # Without "my sister Ines", what the message says of her would be read as being of the speaker.
+    named = ((said.origin.seq, ledger.subject_of(said), belief) for said, belief in sources if said.about)
+    mentions = {(seq, being) for seq, being, belief in named if being is not belief.subject}
+    beside = (said for said in ledger.assertions if mentions and (said.origin.seq, ledger.subject_of(said)) in mentions)
+    return found + [(_anchor(said), None) for said in beside]
+
+
+def _stating_entities(ledger: Ledger, is_wanted: Callable[[Entity], bool]) -> list[Stating]:
+    def claim_of(said: Assertion) -> Claim:
+        name = said.about.name if said.about and said.claim.attribute == MENTION else None
+        return replace(said.claim, attribute="name", value=name, key=None) if name else said.claim
+
+    known = results.first_mentions(ledger).items()
+    beings = {being for being, mentions in known if is_wanted(results.entity_of(ledger, being, mentions))}
+    about = (said for said in ledger.assertions if beings and ledger.subject_of(said) in beings)
+    return [(_anchor(said), claim_of(said)) for said in about]
 
 
 def _entity(ledger: Ledger, id_or_name: str) -> _Mentions:
@@ -169,13 +226,6 @@ def _entity(ledger: Ledger, id_or_name: str) -> _Mentions:
     if len(found) != 1:
         raise InvalidInput(f"{id_or_name!r} names {len(found) or 'no'} entities; give an id from entities()")
     return found[0]
-
-
-def _all_said_of(ledger: Ledger, entity_id: str) -> list[Anchor]:
-    known = results.first_mentions(ledger).items() if entity_id.startswith("e_") else ()
-    beings = [being for being, mentions in known if results.entity_of(ledger, being, mentions).id == entity_id]
-    about = (said for being in beings for said in ledger.assertions if ledger.subject_of(said) is being)
-    return list(dict.fromkeys(map(_anchor, about)))
 
 
 def anchors_of(belief: Belief) -> list[Anchor]:

@@ -17,10 +17,11 @@ from langsyne.language.sentences import Span
 from langsyne.storage.database import Database, in_chunks
 from langsyne.storage.schema import directives, from_micros, messages, to_micros
 
-Kind = Literal["end", "unlearn", "correct", "merge", "split", "reword", "omit", "acknowledge", "hint"]
+Kind = Literal["end", "unlearn", "keep", "correct", "merge", "split", "reword", "omit", "acknowledge", "hint"]
 ANCHORS_BY_KIND: dict[Kind, int] = {
     "end": 0,
-    "unlearn": 1,
+    "unlearn": 1,  # a fact that format 0001 forgot, leaving its words
+    "keep": 1,  # a claim beside words that were struck
     "correct": 2,  # a claim, and the value that a note gives instead
     "merge": 2,
     "split": 1,
@@ -120,21 +121,31 @@ def follow_revisions(
 ) -> None:
     """A directive moves with its words, and goes if they are gone. `texts` are the old and the new, by message id."""
 
-    def moved(anchor: Anchor) -> Anchor | None:
+    struck = {id_ for id_, (old, new) in texts.items() if _only_lacks_words(new, old)}
+    reworded = {id_ for id_, (old, new) in texts.items() if old != new} - struck
+
+    def moved(anchor: Anchor, kind: Kind) -> Anchor | None:
         old, new = texts.get(anchor.message_id, ("", ""))
         words = old[anchor.start : anchor.end]
         if new.startswith(words, anchor.start) or not words:
             return anchor
+        if anchor.message_id in struck:  # what remains of a forgotten line must not come back
+            return anchor if kind in ("unlearn", "acknowledge") and new[anchor.start : anchor.end].strip() else None
         start = new.find(words)
         return None if start < 0 else Anchor(anchor.message_id, start, start + len(words))
 
     for directive in of_memory(connection, memory, anchored=True):
-        anchors = tuple(filter(None, map(moved, directive.anchors)))
-        is_reworded = any(len(set(texts.get(anchor.message_id, ()))) > 1 for anchor in directive.anchors)
+        anchors = tuple(filter(None, (moved(anchor, directive.kind) for anchor in directive.anchors)))
+        is_reworded = any(anchor.message_id in reworded for anchor in directive.anchors)
         if anchors != directive.anchors or (is_reworded and directive.claims):
             connection.execute(directives.delete().filter_by(memory_id=memory.id, id=directive.id))
             if len(anchors) == len(directive.anchors):
                 record(database, connection, memory, [replace(directive, anchors=anchors, claims=())])
+
+
+def _only_lacks_words(new: str, old: str) -> bool:
+    """Whether the rest stand where they stood, as when words are struck."""
+    return len(new) <= len(old) and all(now in (was, " ") for now, was in zip(new, old, strict=False))
 
 
 def _held(memory: MemoryRow, which: ColumnElement[bool]) -> ColumnElement[bool]:

@@ -67,6 +67,7 @@ def purge_job(journal: Journal) -> JobKind:
 
 
 def forget(journal: Journal, scope: Scope, selection: Selection) -> int:
+    """These messages and no more. `editing` also takes what repeats them."""
     with journal.database.write() as connection:
         memory = memories.find(connection, scope, lock=True)
         if memory is None:
@@ -76,11 +77,18 @@ def forget(journal: Journal, scope: Scope, selection: Selection) -> int:
             forgotten = (message for chunk in in_chunks(seqs) for message in by_seq(connection, memory, chunk).values())
             tombstones.bury(journal.database, connection, memory, forgotten)
             delete(journal, connection, memory, seqs)
-        span, whenever = (selection.since, selection.until), replace(selection, since=None, until=None)
-        visited = whenever.conditions(memory.settings)
-        if visits.cut_out(journal.database, connection, memory, memory.settings.span(*span), visited):
-            request_purge(journal, connection)
+        cut_visits(journal, connection, memory, selection)
     return len(seqs)
+
+
+def cut_visits(
+    journal: Journal, connection: Connection, memory: MemoryRow, selection: Selection, *more: ColumnElement[bool]
+) -> None:
+    """Take the selection's time out of the visits to windows whose text stays."""
+    span = memory.settings.span(selection.since, selection.until)
+    visited = replace(selection, since=None, until=None).conditions(memory.settings)
+    if visits.cut_out(journal.database, connection, memory, span, [*visited, *more]):
+        request_purge(journal, connection)
 
 
 def count(journal: Journal, scope: Scope, selection: Selection) -> int:
@@ -145,7 +153,7 @@ def remove(journal: Journal, connection: Connection, memory: MemoryRow, seqs: Se
     for feature in journal.features():
         feature.invalidate(connection, memory, seqs)
     readings.drop_holding(connection, memory, seqs)
-    jottings.drop_from(connection, memory, seqs)
+    jottings.drop(connection, memory, jottings.derived_from(connection, memory, seqs))
     for chunk in in_chunks(seqs):
         connection.execute(messages.delete().where(messages.c.memory_id == memory.id, messages.c.seq.in_(chunk)))
     memories.mark_edited(connection, memory)

@@ -4,7 +4,8 @@ Like directives and readings they are part of the journal, so a rebuild keeps th
 from, and is deleted with any of them.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache
@@ -171,26 +172,51 @@ def delete(connection: Connection, memory: MemoryRow, gone: Iterable[Jotting]) -
     return bool(ids)
 
 
-def drop_from(connection: Connection, memory: MemoryRow, seqs: Sequence[int]) -> None:
-    """Before these messages are deleted."""
+def text_of(jotting: Jotting) -> str:
+    """Its words, if it has any."""
+    return "\n".join(filter(None, (getattr(jotting, name, None) for name in ("text", "opener"))))
+
+
+def derived_from(connection: Connection, memory: MemoryRow, seqs: Sequence[int]) -> list[Jotting]:
+    """Those that would go with these messages."""
     if not (stored := of_memory(connection, memory)):
-        return
+        return []
     query = select(*messages.c["id", "recorded_at"]).where(messages.c.memory_id == memory.id)
     rows = (row for chunk in in_chunks(seqs) for row in connection.execute(query.where(messages.c.seq.in_(chunk))))
     going = {row.id: from_micros(row.recorded_at) for row in rows}
-    fallen = [
+    return [
         each
         for each in stored
         if not going.keys().isdisjoint(each.sources) or _ran_ahead_of(connection, memory, each, going)
     ]
-    _drop(connection, memory, fallen)
+
+
+@contextmanager
+def sparing(database: Database, connection: Connection, memory: MemoryRow, spared: Iterable[Jotting]) -> Iterator[None]:
+    """These keep their places, though the block revises their sources."""
+    own = select(jottings).filter_by(memory_id=memory.id)
+    rows = [row for each in spared for row in connection.execute(own.filter_by(id=each.id))]
+    yield
+    for row in rows:
+        database.put(connection, jottings, row._asdict())
+
+
+def drop(connection: Connection, memory: MemoryRow, fallen: Sequence[Jotting]) -> bool:
+    """A line's revision becomes a letting go, lest the wording that it replaced come back."""
+    revisions = [each for each in of_kind(Edit, fallen) if each.action == "revise" and not each.anchors]
+    for each in revisions:
+        wordless = _content(replace(each, action="let_go", text=None, sources=()))
+        connection.execute(jottings.update().filter_by(memory_id=memory.id, id=each.id).values(content=wordless))
+        _count_a_change(connection, memory)
+    delete(connection, memory, (each for each in fallen if each not in revisions))
+    return bool(fallen)
 
 
 def drop_overruled(connection: Connection, memory: MemoryRow, message_id: str, at: datetime) -> bool:
-    """Something that a message said was unlearned or corrected, and what was made of it by then may repeat it."""
+    """Something that a message said was corrected, and what was made of it by then may repeat it."""
     stored = of_memory(connection, memory)
     worded = (each for each in stored if not isinstance(each, Edit) or each.text)
-    return _drop(connection, memory, [each for each in worded if message_id in each.sources and each.at <= at])
+    return drop(connection, memory, [each for each in worded if message_id in each.sources and each.at <= at])
 
 
 def as_record(jotting: Jotting) -> Record:
@@ -221,17 +247,6 @@ def _adapter(kind: str) -> Any:
 
 def _content(jotting: Jotting) -> Record:
     return {name: value for name, value in plain(jotting).items() if name not in ("id", "at")}
-
-
-def _drop(connection: Connection, memory: MemoryRow, fallen: Sequence[Jotting]) -> bool:
-    """A line's revision becomes a letting go, lest the wording that it replaced come back."""
-    revisions = [each for each in of_kind(Edit, fallen) if each.action == "revise" and not each.anchors]
-    for each in revisions:
-        wordless = _content(replace(each, action="let_go", text=None, sources=()))
-        connection.execute(jottings.update().filter_by(memory_id=memory.id, id=each.id).values(content=wordless))
-        _count_a_change(connection, memory)
-    delete(connection, memory, (each for each in fallen if each not in revisions))
-    return bool(fallen)
 
 
 def _frozen(name: str, value: Any) -> Any:

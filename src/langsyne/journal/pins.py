@@ -72,14 +72,12 @@ def put(journal: Journal, scope: Scope, pin: Pin, *, overwrite: bool = True) -> 
     return id_
 
 
-def forget(journal: Journal, scope: Scope, pin_id: str) -> int:
-    with journal.database.write() as connection:
-        memory = memories.find(connection, scope, lock=True)
-        if memory is None or not connection.execute(pins.delete().filter_by(memory_id=memory.id, id=pin_id)).rowcount:
-            return 0
-        _changed(journal, connection, memory)
-        forgetting.request_purge(journal, connection)
-    return 1
+def shorten(journal: Journal, connection: Connection, memory: MemoryRow, pin: Pin, text: str) -> None:
+    """The memory is locked. With no text left, the pin is deleted."""
+    change = pins.update().values(text=text) if text else pins.delete()
+    connection.execute(change.filter_by(memory_id=memory.id, id=pin.id))
+    _changed(journal, connection, memory)
+    forgetting.request_purge(journal, connection)
 
 
 def _changed(journal: Journal, connection: Connection, memory: MemoryRow) -> None:

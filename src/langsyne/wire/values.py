@@ -36,6 +36,7 @@ def plain(value: Any) -> object:
 
 def encoded(value: object, step: Callable[[Any], object] = plain) -> bytes:
     """In ASCII, so that a lone surrogate arrives as it was given."""
+    value = step(value) if is_dataclass(value) else value  # a `Deletion` would pass for a mere number
     return json.dumps(value, default=step, allow_nan=False, separators=(",", ":")).encode()
 
 

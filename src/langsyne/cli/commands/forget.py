@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -5,9 +6,15 @@ import typer
 from langsyne.cli import items, options, output, settling
 from langsyne.cli.exits import Exit
 from langsyne.cli.invocation import Invocation, Needs
+from langsyne.language.sentences import shortened
+from langsyne.wire import values
 
 if TYPE_CHECKING:
-    from langsyne import Memory, Store
+    from langsyne import Deletion, Memory
+    from langsyne.editing.results import Passage
+
+_BEFORE_ASKING = 30  # lines of a preview
+_LONGEST = 200  # characters of a passage
 
 
 def forget(
@@ -15,73 +22,103 @@ def forget(
     id_: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="One message, fact, entity, pin, thought or item of the brief.")
     ] = None,
+    about: Annotated[str | None, typer.Option(metavar="TOPIC", help="The statements that name this topic.")] = None,
     conversation: options.Conversation = None,
     app: options.App = None,
     since: options.Since = None,
     until: options.Until = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only messages with this metadata. Can be repeated.")
+    ] = None,
+    preview: Annotated[bool, typer.Option("--preview", help="Only list what would go, with a token.")] = False,
+    confirm: Annotated[str | None, typer.Option(metavar="TOKEN", help="Delete exactly what a preview listed.")] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Erase the memory, with its settings and its record of what was forgotten.")
+        bool, typer.Option("--all", help="Erase the memory. A pause, deny rules and an opt-out stay in force.")
     ] = False,
     yes: options.Yes = False,
 ) -> None:
-    """Delete messages, a fact, a pin or an item of the brief.
+    """Delete messages, a topic, a fact, a pin or an item of the brief.
 
-    Deletes the messages that meet every condition given, and clears their traces from an embedded
-    store's files before it returns. Anything but a single id shows the count and asks first; with no
-    terminal it needs --yes. A fact or an item of the brief is not learned again, but the messages
-    that it was read from stay. Exits with 1 if nothing was deleted.
+    Deletes what meets every condition given, with whatever repeats it, and clears its traces from an
+    embedded store's files before it returns. The words that state a fact are struck from their
+    messages. Anything but a single id is listed first and asks; with no terminal it needs --yes.
+    Exits with 1 if nothing was deleted.
     """
-    conditions: dict[str, Any] = {"conversation": conversation, "app": app, "since": since, "until": until}
-    selects = any(value is not None for value in (id_, *conditions.values()))
-    if selects == everything:
-        raise typer.BadParameter("give an id, or --conversation, --app, --since or --until, or else --all alone")
+    given = {"id": id_, "about": about, "conversation": conversation, "app": app, "since": since, "until": until}
+    conditions: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    conditions |= {"where": options.pairs("--where", where)} if where else {}
+    if [bool(conditions), confirm is not None, everything].count(True) != 1 or (preview and not conditions):
+        raise typer.BadParameter("give an id or conditions such as --about, or else --confirm or --all alone")
+    if everything:
+        return _erase(invocation, yes)
+    # What is left of a struck message is read again at once, and that needs the encoder.
+    with invocation.open(Needs.PLACE, encoder=bool(about or confirm or items.noun(id_ or ""))) as store:
+        memory = invocation.memory(store)
+        noun = _noun(memory, id_) if id_ else None
+        if noun and len(conditions) > 1:
+            raise typer.BadParameter(f"this {noun}'s id goes alone", param_hint="ID")
+        shown = memory.forget(**conditions, preview=True) if conditions else None
+        if shown is not None and preview:
+            how = [f"To delete exactly this: langsyne forget --confirm {shown.token}"] if shown else []
+            return invocation.report(values.plain(shown), [*_lines(shown), *how] or ["Nothing matches."])
+        if shown is not None and not (id_ or yes):
+            _ask(shown, _whose(memory))
+        token = confirm if shown is None else shown.token
+        deleted = memory.forget(confirm=token) if token else 0
+    with invocation.open(Needs.PLACE, encoder=False) as store:
+        settling.after_deleting(store, invocation.memory(store))
+    if not deleted:
+        invocation.report({"forgotten": 0}, [])
+        missing = f"there is no {noun} with the id {id_!r}" if noun else f"{_whose(memory)} has no such message"
+        output.notice(f"Nothing was deleted: {missing}.")
+        raise typer.Exit(Exit.FAILED)
+    what = f"the {noun}" if noun else f"words of {output.counted(deleted)}" if about else output.counted(deleted)
+    changes = shown.facts if noun and shown else []
+    lines = [f"Forgot {what}.", *(f"{each.text} ({each.after or 'forgotten'})" for each in changes)]
+    return invocation.report({"forgotten": int(deleted)} | ({"facts": changes} if noun else {}), lines)
+
+
+def _erase(invocation: Invocation, yes: bool) -> None:
     with invocation.open(Needs.PLACE, encoder=False) as store:
         memory = invocation.memory(store)
-        whose = f"the memory of {memory.person!r} with the assistant {memory.assistant!r}"
-        deleted, erased = 0, everything and invocation.has_memory(store)
-        if erased:
-            if not yes:
-                options.confirm(f"erase {whose}, which holds {output.counted(memory.progress().messages)}")
-            deleted = memory.erase()
-        elif id_ is not None and (noun := _noun(memory, id_)):
-            if any(value is not None for value in conditions.values()):
-                raise typer.BadParameter(f"this {noun}'s id goes alone", param_hint="ID")
-            _forget_item(invocation, store, id_, noun)
-            return
-        elif id_ is not None or (selects and yes):
-            deleted = memory.forget(id_, **conditions)
-        elif selects and (count := memory.forget(**conditions, preview=True)):
-            options.confirm(f"delete {output.counted(count)} from {whose}")
-            deleted = memory.forget(**conditions)
+        if not invocation.has_memory(store):
+            invocation.report({"forgotten": 0}, [])
+            output.notice(f"Nothing was deleted: {_whose(memory)} has no message.")
+            raise typer.Exit(Exit.FAILED)
+        if not yes:
+            options.confirm(f"erase {_whose(memory)}, which holds {output.counted(memory.progress().messages)}")
+        erased = memory.erase()
         settling.after_deleting(store, memory)
-    if deleted or erased:
-        done = "Erased the memory and its" if erased else "Forgot"
-        invocation.report({"erased" if erased else "forgotten": deleted}, [f"{done} {output.counted(deleted)}."])
-        return
-    invocation.report({"forgotten": 0}, [])
-    output.notice(f"Nothing was deleted: {whose} has no {'such ' if selects else ''}message.")
-    raise typer.Exit(Exit.FAILED)
+    invocation.report({"erased": erased}, [f"Erased the memory and its {output.counted(erased)}."])
+
+
+def _ask(shown: "Deletion", whose: str) -> None:
+    lines = list(_lines(shown))
+    for line in lines[:_BEFORE_ASKING]:
+        output.notice(line)
+    if len(lines) > _BEFORE_ASKING:
+        output.notice(f"And {len(lines) - _BEFORE_ASKING:,} more, which --preview lists.")
+    if shown:
+        is_partial = any(each.remains for each in shown.passages)
+        options.confirm(f"delete {'these words of ' * is_partial}{output.counted(len(shown.passages))} from {whose}")
+
+
+def _lines(shown: "Deletion") -> Iterator[str]:
+    yield from (_line("goes ", each) for each in shown.passages)
+    yield from (f"fact   {each.id}  {each.text} ({each.after or 'forgotten'})" for each in shown.facts)
+    yield from (_line("stays", each) for each in shown.related)
+
+
+def _line(fate: str, passage: "Passage") -> str:
+    words = output.one_line(shortened(passage.text, _LONGEST))
+    return f"{fate}  {passage.id}  {passage.at.date()} {passage.speaker}: {words}"
+
+
+def _whose(memory: "Memory") -> str:
+    return f"the memory of {memory.person!r} with the assistant {memory.assistant!r}"
 
 
 def _noun(memory: "Memory", id_: str) -> str | None:
     """What the id names, unless that is a message. A caller's own ids may look like ours."""
     noun = items.noun(id_)
     return noun if noun and not memory.messages(id=id_) else None
-
-
-def _forget_item(invocation: Invocation, store: "Store", id_: str, noun: str) -> None:
-    memory = invocation.memory(store)
-    sources, facts = items.sources(memory, id_), memory.facts()
-    if not memory.forget(id_):
-        invocation.report({"forgotten": 0}, [])
-        output.notice(f"Nothing was deleted: there is no {noun} with the id {id_!r}.")
-        raise typer.Exit(Exit.FAILED)
-    settling.after_deleting(store, memory)
-    kept = [source for source in sources if memory.messages(id=source)]  # an item's corrections go with it
-    stay = (
-        "" if noun == "pin" else " Its messages stay until you forget them" + (f": {' '.join(kept)}" if kept else ".")
-    )
-    remaining = {id_, *(fact.id for fact in memory.facts(history=True))}
-    gone = [fact for fact in facts if fact.id not in remaining]  # they were read from the same words
-    lines = [f"Forgot the {noun}.{stay}", *(f"This went with it: {fact.text}" for fact in gone)]
-    invocation.report({"forgotten": 1, "kept": kept, "facts": gone}, lines)

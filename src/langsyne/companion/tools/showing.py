@@ -74,4 +74,4 @@ def _fact(fact: Fact) -> str:
 
 
 def item(id_: str, kind: str, text: str) -> str:
-    return f"id {id_}, {kind}: {inert(text)}"
+    return inert(f"id {id_}, {kind}: {text}")

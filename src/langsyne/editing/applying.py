@@ -1,0 +1,98 @@
+"""Carrying out a plan, in one transaction."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import Connection
+
+from langsyne.dialogue.resent.fingerprints import SENT_AS, as_sent
+from langsyne.editing import striking
+from langsyne.editing.plan import Plan
+from langsyne.editing.planning import unaffected
+from langsyne.facts import edits, rows
+from langsyne.journal import directives, forgetting, jottings, memories, pins, tombstones, writing
+from langsyne.journal.core import CONSOLIDATE, Journal
+from langsyne.journal.directives import Anchor, Directive
+from langsyne.journal.memories import MemoryRow, Scope
+from langsyne.journal.messages import RELAYED, Message, by_seq
+from langsyne.journal.shapes import Draft
+from langsyne.language.sentences import overlap
+from langsyne.storage.database import in_chunks
+from langsyne.storage.schema import claims, messages
+
+_EMPTIED: dict[str, Any] = {"arguments": {}, "result": ""}
+
+
+def apply(journal: Journal, scope: Scope, plan: Plan) -> bool:
+    """False, with nothing done, if something that the plan names has changed since it was made."""
+    with journal.database.write() as connection:
+        memory = memories.find(connection, scope, lock=True)
+        if memory is None or (changed := unless_stale(connection, memory, plan)) is None:
+            return False
+        stored = jottings.of_memory(connection, memory)
+        if jottings.drop(connection, memory, [each for each in stored if each.id in plan.jottings]):
+            forgetting.request_purge(journal, connection)
+        if changed:
+            tombstones.bury(journal.database, connection, memory, changed.values())
+        _omit(journal, connection, memory, plan)
+        if plan.deleted:
+            forgetting.delete(journal, connection, memory, sorted(plan.deleted))
+        with jottings.sparing(journal.database, connection, memory, unaffected(stored, plan, changed)):
+            _revise(journal, connection, memory, plan, changed)
+        for pin in (each for each in pins.of_memory(connection, memory.id) if each.id in plan.pins):
+            pins.shorten(journal, connection, memory, pin, striking.remainder(pin.text, plan.pins[pin.id]))
+        if plan.visits:
+            forgetting.cut_visits(journal, connection, memory, plan.visits, messages.c.seq <= plan.head)
+    return True
+
+
+def unless_stale(connection: Connection, memory: MemoryRow, plan: Plan) -> dict[int, Message] | None:
+    """The messages that the plan changes, if they and its pins are as it found them."""
+    changed = by_seq(connection, memory, plan.seqs)
+    checksum = plan.checksum_of(changed, pins.of_memory(connection, memory.id))
+    return changed if (memory.id, len(changed), checksum) == (plan.memory, len(plan.seqs), plan.checksum) else None
+
+
+def _omit(journal: Journal, connection: Connection, memory: MemoryRow, plan: Plan) -> None:
+    if omitted := by_seq(connection, memory, sorted(plan.omitted)).values():
+        given = [Directive("omit", journal.clock(), (Anchor(each.id, 0, 0),)) for each in omitted]
+        directives.record(journal.database, connection, memory, given)
+        journal.jobs.request(connection, memory.id, CONSOLIDATE)
+
+
+def _revise(
+    journal: Journal, connection: Connection, memory: MemoryRow, plan: Plan, changed: Mapping[int, Message]
+) -> None:
+    if drafts := [_revision(changed[seq], plan, seq) for seq in sorted(plan.revised)]:
+        kept = [Directive("keep", journal.clock(), (anchor,)) for anchor in _beside(connection, memory, plan)]
+        given = edits.with_shapes(connection, memory, kept)
+        writing.add_scrubbed(journal, connection, memory.scope, drafts, replace=True, given=given)
+
+
+def _revision(message: Message, plan: Plan, seq: int) -> Draft:
+    tools = [_emptied(each) for each in message.tools] if seq in plan.tools else message.tools
+    sent_as = {SENT_AS: as_sent(message).to_bytes(8, signed=True).hex()} if RELAYED in message.metadata else {}
+    return Draft(
+        message.role,
+        striking.without(message.text, plan.struck.get(seq, [])),
+        id=message.id,
+        metadata=message.metadata | sent_as,
+        tools=tools,
+        is_said_now=True,  # its id has just been buried
+        recorded_at=message.recorded_at,
+    )
+
+
+def _emptied(tool: Any) -> Any:
+    return {name: _EMPTIED.get(name, value) for name, value in tool.items()} if isinstance(tool, Mapping) else tool
+
+
+def _beside(connection: Connection, memory: MemoryRow, plan: Plan) -> Iterator[Anchor]:
+    """The claims that stay in a sentence which loses other words. The reader may not make sense of what is left."""
+    for chunk in in_chunks(list(plan.struck)):
+        for claim, origin in rows.read_claims(connection, memory, claims.c.seq.in_(chunk)):
+            struck, start = plan.struck[origin.seq], claim.quote_start
+            rest = striking.without(" " * start + claim.quote, struck)
+            is_whole = all(words in rest for words in (claim.subject or "", claim.key or ""))
+            if rest[start:] != claim.quote and is_whole and not any(overlap(claim.span, each) for each in struck):
+                yield Anchor(origin.message_id, *claim.span)

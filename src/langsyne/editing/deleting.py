@@ -1,0 +1,104 @@
+"""The forget operation: from what was asked for to a plan, and from the plan to a preview or a deletion."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from langsyne.activity import control
+from langsyne.brief import editing as briefs
+from langsyne.brief.editing import BriefEditing
+from langsyne.companion import operations as companions
+from langsyne.companion.operations import CompanionOperations
+from langsyne.editing import applying, previewing
+from langsyne.editing.plan import Plan
+from langsyne.editing.planning import Planner
+from langsyne.editing.related import Related
+from langsyne.editing.request import Request
+from langsyne.editing.results import Deletion
+from langsyne.errors import InvalidInput
+from langsyne.facts import operations as facts
+from langsyne.facts.loading import LedgerCache
+from langsyne.facts.operations import FactOperations
+from langsyne.facts.topics import withheld_from
+from langsyne.journal import memories, pins
+from langsyne.journal.core import Journal
+from langsyne.journal.forgetting import Selection
+from langsyne.journal.memories import Scope
+from langsyne.search.loading import IndexCache
+
+
+@dataclass(frozen=True)
+class Forgetter:
+    journal: Journal
+    indexes: IndexCache
+    ledgers: LedgerCache
+    facts: FactOperations
+    brief: BriefEditing
+    companion: CompanionOperations
+    related: Related
+    read_new_messages: Callable[[Scope], None]
+
+    def forget(self, scope: Scope, request: Request) -> Deletion:
+        while (plan := self._plan(scope, request)) and not self._apply(scope, plan):
+            pass  # another writer has changed one of its messages
+        return Deletion(plan.matched if plan else 0)
+
+    def confirm(self, scope: Scope, token: object) -> Deletion:
+        if not self._apply(scope, plan := Plan.from_token(token)):
+            raise InvalidInput("nothing was deleted, as part of that preview has changed or gone since; preview again")
+        return Deletion(plan.matched)
+
+    def preview(self, scope: Scope, request: Request, *, withhold: bool) -> Deletion:
+        while plan := self._plan(scope, request):
+            with self.journal.database.read() as connection:
+                memory = memories.find(connection, scope)
+                if memory is None or (changed := applying.unless_stale(connection, memory, plan)) is None:
+                    continue
+                shown = previewing.preview(connection, memory, self.ledgers, plan, changed, self.journal.clock())
+            if request.about:
+                shown = replace(shown, related=self.related.find(scope, request, {each.id for each in shown.passages}))
+            if withhold:
+                withheld = withheld_from(self.journal.database, scope)
+                shown = previewing.veiled(shown, withheld, shares_activity=memory.settings.share_activity)
+            return shown
+        return Deletion(0)
+
+    def _plan(self, scope: Scope, request: Request) -> Plan | None:
+        """None if there is no such memory."""
+        id_, selection = request.only_id or "", request.selection
+        if request.about or id_.startswith((*facts.PREFIXES, *briefs.PREFIXES)):
+            self.read_new_messages(scope)  # one of them may state it too
+        # These read for themselves, so they come before the plan's own snapshot.
+        if request.about:
+            stating = [] if request.has_conditions else self.facts.stating_topic(scope, request.topic)
+        else:
+            stating = self.facts.stating(scope, id_) if id_.startswith(facts.PREFIXES) else []
+        line = self.brief.line(scope, id_) if id_.startswith(briefs.PREFIXES) else briefs.Line()
+        is_the_companions = id_.startswith(companions.PREFIXES) and self.companion.has(scope, id_)
+        with self.journal.database.read() as connection:
+            if (memory := memories.find(connection, scope)) is None:
+                return None
+            planner = Planner(connection, memory, self.indexes)
+            chosen = planner.selected(selection, request.where) if request.has_conditions else None
+            if request.about:
+                planner.strike_claims(stating)
+                planner.strike_topic(request.topic, chosen)
+            elif chosen or not id_:  # a caller's own id for a message may look like any of ours
+                planner.delete_messages(chosen or (), None if request.where else selection)
+            elif id_.startswith(pins.PREFIX):
+                planner.delete_pin(id_)
+            elif is_the_companions:
+                planner.delete_companion_item(id_)
+            elif stating or line.omitted or line.words:
+                planner.strike_item(id_, stating, line)
+            return planner.finish()
+
+    def _apply(self, scope: Scope, plan: Plan) -> bool:
+        if not applying.apply(self.journal, scope, plan):
+            return False
+        if plan.item:
+            self.companion.forget(scope, plan.item)
+        if plan.visits and plan.visits == Selection(app=plan.visits.app):
+            control.unlist(self.journal, scope, plan.visits.app)
+        if plan.revised:
+            self.read_new_messages(scope)  # so that the other facts of a struck message are there at once
+        return True

@@ -1,0 +1,278 @@
+"""Deciding what a deletion takes: what was asked for, then its corrections, then whatever repeats it."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from langsyne.brief.editing import Line
+from langsyne.brief.subjects import subject_of
+from langsyne.companion.operations import with_id
+from langsyne.editing import striking
+from langsyne.editing.plan import Plan
+from langsyne.editing.repeats import Distance, Forgotten, Repeats, Terms, Value
+from langsyne.extraction.statement import ANSWER, GAME, MENTION, OCCASION, Claim
+from langsyne.facts import rows
+from langsyne.facts.attributes import ATTRIBUTES
+from langsyne.facts.operations import Stating
+from langsyne.journal import directives, forgetting, jottings, pins
+from langsyne.journal.directives import Anchor
+from langsyne.journal.forgetting import Selection
+from langsyne.journal.jottings import OFFER_PREFIX, Edit, Jotting
+from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import Message, by_seq, seqs_of
+from langsyne.journal.pins import Pin
+from langsyne.journal.visits import SCREEN
+from langsyne.language.sentences import Span, overlap, sentences
+from langsyne.language.words import terms
+from langsyne.recall.filters import Filters
+from langsyne.search.index import Index
+from langsyne.search.loading import IndexCache
+from langsyne.storage.database import in_chunks
+from langsyne.storage.schema import claims, messages, to_micros
+
+_MACHINES = ("assistant", "tool", "system")
+_SHORTEST_NUMBER = 4  # digits that name something without a key
+
+
+class Planner:
+    """Makes one plan, from one snapshot. Tell it what to delete or strike, and then call `finish`."""
+
+    def __init__(self, connection: Connection, memory: MemoryRow, indexes: IndexCache) -> None:
+        self._connection, self._memory, self._indexes = connection, memory, indexes
+        self.plan = Plan(memory.id, memory.head)
+        self._messages: dict[int, Message] = {}
+        self._forgotten: list[Forgotten] = []
+        self._claims: list[tuple[Claim, int]] = []  # each with when it was said
+        self._spares_pins = False  # one pin is no copy of another
+
+    def selected(self, selection: Selection, where: Mapping[str, Any]) -> list[int]:
+        seqs = list(forgetting.matching(self._connection, self._memory, *selection.conditions(self._memory.settings)))
+        if not where:
+            return seqs
+        filters = Filters(where=dict(where))
+        described = messages.c.metadata.is_not(None)
+        seqs = sorted(set(seqs).intersection(forgetting.matching(self._connection, self._memory, described)))
+        chunks = (by_seq(self._connection, self._memory, chunk) for chunk in in_chunks(seqs))
+        return [seq for chunk in chunks for seq, message in chunk.items() if filters.confirm(message)]
+
+    def delete_messages(self, seqs: Collection[int], selection: Selection | None) -> None:
+        """Visits to windows go too, if the selection has an app or a time."""
+        self.plan.deleted.update(self._read(seqs))
+        self.plan.matched = len(seqs)
+        if selection and (selection.app or selection.since):
+            since, until = self._memory.settings.span(selection.since, selection.until)
+            self.plan.visits = replace(selection, since=since, until=until)
+
+    def delete_pin(self, id_: str) -> None:
+        for pin in (each for each in self._pins if each.id == id_):
+            self.plan.matched, self.plan.pins[id_], self._spares_pins = 1, [(0, len(pin.text))], True
+            self._forgotten.append(Forgotten(pin.text, to_micros(pin.recorded_at)))
+
+    def delete_companion_item(self, id_: str) -> None:
+        own = with_id(self._jottings, id_)
+        self._jottings = [each for each in self._jottings if each not in own]  # they are the companion's to delete
+        self._forgotten += [Forgotten(jottings.text_of(each), to_micros(each.at)) for each in own]
+        self.plan.matched, self.plan.item = 1, id_
+
+    def strike_item(self, id_: str, stating: Sequence[Stating], line: Line) -> None:
+        """A fact, an entity or a line of the brief. A pin that the page copied from it has its id as its key."""
+        self.strike_claims(stating)
+        self._strike(line.words)
+        self.plan.omitted.update(seqs_of(self._connection, self._memory, line.omitted).values())
+        self.plan.pins |= {pin.id: [(0, len(pin.text))] for pin in self._pins if pin.key == id_}
+        self.plan.matched = 1
+
+    def strike_claims(self, stating: Sequence[Stating]) -> None:
+        seqs = seqs_of(self._connection, self._memory, {anchor.message_id for anchor, _ in stating})
+        found, read = self._read(seqs.values()), self._claims_of(seqs.values())
+        anchors = [anchor for anchor, _ in stating]
+        for (id_, _, _), claim in stating:
+            if claim and (seq := seqs.get(id_)):
+                self._claims.append((claim, to_micros(found[seq].at)))
+                anchors += [Anchor(id_, *span) for span in _said_again(found[seq].text, claim, read[seq])]
+        self._strike(anchors)
+
+    def strike_topic(self, topic: Terms, among: Collection[int] | None) -> None:
+        """The statements that hold every term. With no messages to choose `among`, pins and the companion's too."""
+        holding = [set(self._index.seq[self._index.rows_holding(term)].tolist()) for term in topic]
+        anchors = []
+        for seq, message in self._read(set.intersection(*holding, *([] if among is None else [set(among)]))).items():
+            on_topic = _sentences_on(message.text, topic)
+            if on_topic and message.role == SCREEN:  # what was seen cannot be revised
+                self.plan.deleted.add(seq)
+            elif message.role in _MACHINES:
+                self.plan.strike(seq, on_topic)
+            else:
+                said = (word for span in on_topic for word in striking.words_in(message.text, span))
+                anchors += [Anchor(message.id, *word[:2]) for word in said if not topic.isdisjoint(word.terms)]
+        self._strike(anchors)
+        if among is None:
+            self.plan.pins |= {pin.id: on for pin in self._pins if (on := _sentences_on(pin.text, topic))}
+            self.plan.jottings |= {each.id for each in self._jottings if _sentences_on(jottings.text_of(each), topic)}
+        self.plan.matched = len(self.plan.seqs) + len(self.plan.pins) + len(self.plan.jottings)
+
+    def finish(self) -> Plan:
+        self._delete_emptied()
+        self._take_corrections()
+        self._take_repeats()
+        self._delete_emptied()
+        self.plan.checksum = self.plan.checksum_of(self._messages, self._pins if self.plan.pins else ())
+        return self.plan
+
+    def _strike(self, anchors: Iterable[Anchor]) -> None:
+        spans: dict[str, list[Span]] = defaultdict(list)
+        for id_, start, end in anchors:
+            spans[id_].append((start, end))
+        seqs = seqs_of(self._connection, self._memory, spans)
+        found, read = self._read(seqs.values()), self._claims_of(seqs.values())
+        for id_, seq in seqs.items():
+            self.plan.strike(seq, striking.statements_of(found[seq].text, spans[id_], read[seq]))
+
+    def _take_corrections(self) -> None:
+        """A correction goes with the last of the words that it corrects."""
+        by_note = defaultdict(list)
+        for each in directives.of_memory(self._connection, self._memory, anchored=True):
+            if each.kind in ("correct", "reword"):
+                by_note[each.anchors[1].message_id].append(each.anchors)
+        while by_note:
+            seqs = {self._messages[seq].id: seq for seq in self.plan.seqs}
+            falling = [id_ for id_, own in by_note.items() if all(self._is_hit(pair, seqs) for pair in own)]
+            if not falling:
+                return
+            self.plan.deleted.update(self._read(seqs_of(self._connection, self._memory, falling).values()))
+            by_note = defaultdict(list, {id_: own for id_, own in by_note.items() if id_ not in falling})
+
+    def _is_hit(self, anchors: Iterable[Anchor], seqs: Mapping[str, int]) -> bool:
+        touched = ((seqs[id_], (start, end)) for id_, start, end in anchors if id_ in seqs)
+        return any(self._is_going(seq, span) for seq, span in touched)
+
+    def _is_going(self, seq: int, span: Span) -> bool:
+        return seq in self.plan.deleted or any(overlap(span, each) for each in self.plan.struck.get(seq, ()))
+
+    def _delete_emptied(self) -> None:
+        for seq in self.plan.revised:
+            if not (self._messages[seq].tools or striking.has_words(self._remains(seq))):
+                self.plan.deleted.add(seq)
+        self.plan.struck = {seq: spans for seq, spans in self.plan.struck.items() if seq not in self.plan.deleted}
+
+    def _take_repeats(self) -> None:
+        said = [seq for seq in self.plan.seqs if self._messages[seq].role not in _MACHINES]
+        forgotten = [*self._forgotten, *(each for seq in said for each in self._words_going(seq))]
+        if not (forgotten or self._claims):
+            return
+        remains = {seq: self._remains(seq) for seq in self.plan.seqs}
+        repeats = Repeats(self._index, forgotten, list(self._values(said)), remains)
+        candidates = repeats.candidates()
+        for seq, message in self._read(candidates.keys() - self.plan.deleted).items():
+            distance = min(candidates[seq], Distance.NEARBY) if _is_outreach(message) else candidates[seq]
+            self.plan.strike(seq, repeats.spans_in(message.text, to_micros(message.at), distance))
+            if any(repeats.spans_in(text, to_micros(message.at), distance) for text in tool_data(message)):
+                self.plan.tools.add(seq)
+        for pin in () if self._spares_pins else self._pins:
+            if spans := repeats.spans_in(pin.text, to_micros(pin.recorded_at), Distance.COPY):
+                self.plan.pins[pin.id] = [*self.plan.pins.get(pin.id, ()), *spans]
+        for each in self._jottings:
+            if repeats.spans_in(jottings.text_of(each), to_micros(each.at), Distance.COPY):
+                self.plan.jottings.add(each.id)
+
+    def _words_going(self, seq: int) -> Iterator[Forgotten]:
+        message = self._messages[seq]
+        spans = [(0, len(message.text))] if seq in self.plan.deleted else self.plan.struck.get(seq, [])
+        return (Forgotten(message.text[slice(*span)], to_micros(message.at), seq) for span in spans)
+
+    def _values(self, seqs: Collection[int]) -> Iterator[Value]:
+        read = [(seq, claim) for seq, own in self._claims_of(seqs).items() for claim in own]
+        going = [(claim, to_micros(self._messages[seq].at)) for seq, claim in read if self._is_going(seq, claim.span)]
+        stated = [(claim, at) for claim, at in (*self._claims, *going) if _terms_of(claim) and claim.mode != "end"]
+        standing = self._still_stated({claim.value.lower() for claim, _ in stated})
+        for claim, at in stated:
+            says = ATTRIBUTES[claim.attribute].says if claim.attribute in ATTRIBUTES else ""
+            wording = frozenset(terms(f"{claim.quote} {says}"))
+            yield Value(_terms_of(claim), wording, at, claim.value.lower() in standing)
+
+    def _still_stated(self, values: Collection[str]) -> set[str]:
+        value = func.lower(claims.c.value)
+        query = select(value, *claims.c["seq", "value_start", "value_end"]).filter_by(memory_id=self._memory.id)
+        query = query.where(claims.c.mode != "asks", ~claims.c.quote.endswith("?"))
+        chunks = (self._connection.execute(query.where(value.in_(chunk))) for chunk in in_chunks(list(values)))
+        return {said for chunk in chunks for said, seq, start, end in chunk if not self._is_going(seq, (start, end))}
+
+    def _claims_of(self, seqs: Collection[int]) -> dict[int, list[Claim]]:
+        chunks = (claims.c.seq.in_(chunk) for chunk in in_chunks(list(seqs)))
+        stated = [each for chunk in chunks for each in rows.read_claims(self._connection, self._memory, chunk)]
+        found: dict[int, list[Claim]] = {seq: [] for seq in seqs}
+        for claim, origin in rows.with_proposed(self._connection, self._memory, stated) if seqs else ():
+            found.get(origin.seq, []).append(claim)
+        return found
+
+    def _remains(self, seq: int) -> str:
+        struck = self.plan.struck.get(seq, [])
+        return "" if seq in self.plan.deleted else striking.without(self._messages[seq].text, struck)
+
+    def _read(self, seqs: Collection[int]) -> dict[int, Message]:
+        self._messages |= by_seq(self._connection, self._memory, [seq for seq in seqs if seq not in self._messages])
+        return {seq: self._messages[seq] for seq in seqs if seq in self._messages}
+
+    @cached_property
+    def _index(self) -> Index:
+        return self._indexes.current(self._connection, self._memory, None)
+
+    @cached_property
+    def _pins(self) -> list[Pin]:
+        return pins.of_memory(self._connection, self._memory.id)
+
+    @cached_property
+    def _jottings(self) -> list[Jotting]:
+        return jottings.of_memory(self._connection, self._memory)
+
+
+def tool_data(message: Message) -> list[str]:
+    """Its tools' arguments and results."""
+    given = (each.get(name) for each in message.tools if isinstance(each, Mapping) for name in ("arguments", "result"))
+    return [each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in given if each]
+
+
+def unaffected(stored: Sequence[Jotting], plan: Plan, changed: Mapping[int, Message]) -> list[Jotting]:
+    """The companion's edits that rest on words which stay, though other words of their messages are struck."""
+    gone = {changed[seq].id for seq in plan.deleted}
+    remains = {changed[seq].id: striking.without(changed[seq].text, plan.struck.get(seq, [])) for seq in plan.revised}
+
+    def stands(edit: Edit) -> bool:
+        own = subject_of(edit.text or "").terms
+        is_explained = own <= {term for id_ in edit.sources for term in terms(remains.get(id_, ""))}
+        return edit.id not in plan.jottings and gone.isdisjoint(edit.sources) and is_explained
+
+    touched = (each for each in jottings.of_kind(Edit, stored) if not remains.keys().isdisjoint(each.sources))
+    return [each for each in touched if stands(each)]
+
+
+def _is_outreach(message: Message) -> bool:
+    return message.role == "assistant" and message.id.startswith(OFFER_PREFIX)
+
+
+def _sentences_on(text: str, topic: Terms) -> list[Span]:
+    return [span for span in sentences(text) if topic <= set(terms(text[slice(*span)]))]
+
+
+def _terms_of(claim: Claim) -> Terms:
+    """What gives a claim away. "52" and "Friday" do so only beside their key, and "my sister" not at all."""
+    value, is_keyed = subject_of(claim.value).terms, claim.key and claim.attribute != "relative"
+    if not value or claim.attribute in (ANSWER, GAME, MENTION, OCCASION):
+        return frozenset()
+    if is_keyed:
+        return value | subject_of(claim.key or "").terms
+    return frozenset() if all(term.isdecimal() and len(term) < _SHORTEST_NUMBER for term in value) else value
+
+
+def _said_again(text: str, claim: Claim, others: Sequence[Claim]) -> list[Span]:
+    """Where its own message repeats a value, outside its other claims."""
+    value = _terms_of(claim)
+    taken = [span for each in others if each.attribute != MENTION for span in striking.place_of(each)]
+    said = (word for span in (_sentences_on(text, value) if value else ()) for word in striking.words_in(text, span))
+    found = (word[:2] for word in said if not value.isdisjoint(word.terms))
+    return [span for span in found if not any(overlap(span, each) for each in taken)]

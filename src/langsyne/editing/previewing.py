@@ -1,0 +1,104 @@
+"""Saying what a plan would do: the words that would go, and the facts that would change."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from langsyne.companion.operations import with_id
+from langsyne.editing import striking
+from langsyne.editing.plan import Plan, merged
+from langsyne.editing.planning import tool_data, unaffected
+from langsyne.editing.results import Deletion, FactChange, Passage
+from langsyne.facts import loading
+from langsyne.facts.loading import LedgerCache
+from langsyne.facts.results import Fact, facts_of
+from langsyne.facts.topics import Topics
+from langsyne.journal import jottings, pins
+from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import Message
+from langsyne.journal.visits import SCREEN
+from langsyne.language.sentences import Span
+
+_WITHHELD = "[withheld]"
+
+
+def preview(
+    connection: Connection,
+    memory: MemoryRow,
+    ledgers: LedgerCache,
+    plan: Plan,
+    changed: Mapping[int, Message],
+    now: datetime,
+) -> Deletion:
+    passages = [*_of_messages(plan, changed), *_of_copies(connection, memory, plan, changed)]
+    changes: list[FactChange] = []
+    if changed:
+        with ledgers.current(connection, memory) as ledger:
+            at = ledger.present(now)
+            before = facts_of(ledger, at, history=True)
+        after = facts_of(loading.load(connection, memory, without=plan.anchors(changed)), at, history=True)
+        changes = list(_changes(before, after))
+    return Deletion(plan.matched, passages, changes, token=plan.token())
+
+
+def veiled(shown: Deletion, withheld: Topics, *, shares_activity: bool) -> Deletion:
+    """For a model: without the topics that it must never learn, or activity that is not shared."""
+
+    def veil(passage: Passage) -> Passage:
+        is_hidden = passage.speaker == SCREEN and not shares_activity
+        if is_hidden or withheld.touch(f"{passage.text}\n{passage.remains}"):
+            return replace(passage, text=_WITHHELD, remains=passage.remains and _WITHHELD)
+        return passage
+
+    facts = [replace(each, text=_WITHHELD) if withheld.touch(each.text) else each for each in shown.facts]
+    return replace(shown, passages=list(map(veil, shown.passages)), facts=facts, related=list(map(veil, shown.related)))
+
+
+def _of_messages(plan: Plan, changed: Mapping[int, Message]) -> Iterator[Passage]:
+    for seq, message in sorted(changed.items(), key=lambda pair: (pair[1].at, pair[0])):
+        is_whole = seq in plan.deleted
+        text, remains = (message.text, "") if is_whole else _cut(message.text, plan.struck.get(seq, []))
+        data = tool_data(message) if is_whole or seq in plan.tools else []
+        yield Passage(message.id, message.speaker, message.at, "\n".join(filter(None, [text, *data])), remains)
+
+
+def _of_copies(
+    connection: Connection, memory: MemoryRow, plan: Plan, changed: Mapping[int, Message]
+) -> Iterator[Passage]:
+    for pin in pins.of_memory(connection, memory.id):
+        if pin.id in plan.pins:
+            yield Passage(pin.id, "pin", pin.recorded_at, *_cut(pin.text, plan.pins[pin.id]))
+    stored = jottings.of_memory(connection, memory)
+    derived = {each.id for each in jottings.derived_from(connection, memory, plan.seqs)}
+    going = plan.jottings | derived.difference(each.id for each in unaffected(stored, plan, changed))
+    going |= {each.id for each in with_id(stored, plan.item)} if plan.item else set()
+    for each in stored:
+        if each.id in going and (text := jottings.text_of(each)):
+            yield Passage(each.id, "companion", each.at, text)
+
+
+def _cut(text: str, spans: Sequence[Span]) -> tuple[str, str]:
+    """The words that go, and those that stay."""
+    return " … ".join(text[start:end].strip() for start, end in merged(spans)), striking.remainder(text, spans)
+
+
+def _changes(before: Sequence[Fact], after: Sequence[Fact]) -> Iterator[FactChange]:
+    """A fact's id comes from its first source, so the two lists are matched by what the facts say."""
+    unmatched: dict[object, list[Fact]] = defaultdict(list)
+    for fact in after:
+        unmatched[_meaning(fact)].append(fact)
+    for old in before:
+        alike, sources = unmatched[_meaning(old)], {each.message_id for each in old.sources}
+        new = next((fact for fact in alike if any(each.message_id in sources for each in fact.sources)), None)
+        if new:
+            alike.remove(new)
+        if new is None or new.state != old.state:
+            yield FactChange(old.id, (new or old).text, old.state, new.state if new else None)
+    yield from (FactChange(fact.id, fact.text, None, fact.state) for alike in unmatched.values() for fact in alike)
+
+
+def _meaning(fact: Fact) -> object:
+    return fact.subject, fact.attribute, fact.value.casefold(), fact.negated

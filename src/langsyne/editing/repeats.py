@@ -1,0 +1,213 @@
+"""Whether a sentence repeats forgotten words: in a reply, a tool's result, a pin or a companion's note.
+
+Only words that the person's other messages do not account for can tell, and the further a sentence is from the
+forgotten message, the more of them it takes.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from enum import IntEnum
+from functools import cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from langsyne.brief.subjects import subject_of
+from langsyne.extraction import model
+from langsyne.language.date_words import MONTHS, WEEKDAYS
+from langsyne.language.sentences import Span, sentences
+from langsyne.language.words import terms, words
+from langsyne.search.index import NOBODY, Index, Rows
+
+Terms = frozenset[str]
+
+_NEARBY = 10  # messages
+_REPLY_MICROS = 30 * 60 * 1_000_000  # outside any conversation
+_OWN_WORDS = 2_000  # characters; a longer text is pasted, and its rare words are not the person's
+_SHORTEST_NAME = 4
+_DATES = frozenset(terms(" ".join([*MONTHS, *WEEKDAYS])))
+_LISTENER = frozenset("you your you're you've you’re you’ve".split())
+
+
+class Forgotten(NamedTuple):
+    text: str
+    said_at: int
+    seq: int | None = None
+
+
+class Value(NamedTuple):
+    """Of a claim that goes."""
+
+    terms: Terms
+    wording: Terms
+    """The other terms with which it is stated: "live", for a home."""
+    said_at: int
+    is_still_stated: bool
+    """By a message that stays."""
+
+
+class _Spelling(NamedTuple):
+    word: str
+    is_first: bool
+
+    @property
+    def is_a_name(self) -> bool:
+        """It is capitalised, or too rare to be one token of the reader's vocabulary."""
+        if self.word.istitle() and not self.is_first:
+            return True
+        turn = model.Turn(self.word, "user", "")
+        return len(self.word) >= _SHORTEST_NAME and len(model.shipped().read(turn).offsets) > 1
+
+
+class Distance(IntEnum):
+    REPLY = 0
+    NEARBY = 1
+    """Soon after in the same conversation, or made from memory alone, as outreach is."""
+    COPY = 2
+    """A pin or a note, which is about the person without saying "you"."""
+    FAR = 3
+
+
+class Repeats:
+    def __init__(
+        self, index: Index, forgotten: Sequence[Forgotten], values: Sequence[Value], remains: dict[int, str]
+    ) -> None:
+        """`remains` is what will be left of each message that changes."""
+        self._index, self._forgotten, self._values = index, forgotten, values
+        self._remains = [set(terms(text)) for seq, text in remains.items() if text and not self._is_machine(seq)]
+        self._others = index.live & ~index.by_machine & ~index.on_screen & ~np.isin(index.seq, list(remains))
+        self._is_lost, self._is_name = cache(self._is_lost_uncached), cache(self._is_name_uncached)
+        self._since: dict[str, int] = {}
+        self._phrases: dict[str, set[Terms]] = defaultdict(set)
+        self._spellings: dict[str, _Spelling] = {}
+        for each in sorted(forgotten, key=lambda each: each.said_at):
+            for start, end in sentences(each.text):
+                self._note(each.text[start:end], each)
+
+    def candidates(self) -> dict[int, Distance]:
+        """The seqs of the machine's messages that may hold a repeat."""
+        index = self._index
+        found: dict[int, Distance] = {}
+        lost = [frozenset([term]) for term in self._since if self._is_lost(frozenset([term]))]
+        phrases = {phrase for own in self._phrases.values() for phrase in own}
+        traces = [(each, min(map(self._since.__getitem__, each))) for each in (*lost, *phrases)]
+        for trace, since in (*traces, *((each.terms, each.said_at) for each in self._values)):
+            rows = self._holding(trace)
+            found |= dict.fromkeys(rows[index.said_at[rows] >= since].tolist(), Distance.FAR)
+        for row, distance in self._neighbours():
+            found[row] = min(distance, found.get(row, distance))
+        return {int(index.seq[row]): distance for row, distance in found.items() if index.by_machine[row]}
+
+    def spans_in(self, text: str, at: int, distance: Distance) -> list[Span]:
+        """The sentences of a text, written at this time, that are repeats."""
+        return [span for span in sentences(text) if self._is_repeat(text[slice(*span)], at, distance)]
+
+    def _is_repeat(self, sentence: str, at: int, distance: Distance) -> bool:
+        own = subject_of(sentence).terms
+        shared = {term for term in own if self._since.get(term, at + 1) <= at}
+        lost = {term for term in shared if self._is_lost(frozenset([term]))}
+        phrases = {phrase for term in shared for phrase in self._phrases.get(term, ())}
+        is_alike = (
+            self._holds_a_value(sentence, at, distance)
+            or (distance is Distance.REPLY and len(shared) > 1)
+            or (distance <= Distance.NEARBY and bool(lost))
+            or (distance is Distance.COPY and bool(lost) and 2 * len(shared) > len(own))
+            or any(_is_most(each & shared, own, each) and self._is_lost(each & shared) for each in phrases)
+            or any(_is_yours(sentence, term) for term in lost)
+        )
+        if is_alike and (distance is Distance.REPLY or not self._names_another(sentence, phrases)):
+            return True
+        return any(map(self._is_name, lost))
+
+    def _holds_a_value(self, sentence: str, at: int, distance: Distance) -> bool:
+        said = frozenset(terms(sentence))
+        return any(
+            distance is Distance.REPLY
+            or self._is_lost(value.terms)
+            or (not value.is_still_stated and _tells(sentence, value, distance))
+            for value in self._values
+            if value.terms <= said and (distance is Distance.REPLY or value.said_at <= at)
+        )
+
+    def _names_another(self, sentence: str, phrases: Collection[Terms]) -> bool:
+        """As "I have a cat called Otis" does, beside a forgotten "I have a cat called Miso"."""
+        own = subject_of(sentence).terms
+        if not phrases or not all(each - own and all(map(self._is_name, each - own)) for each in phrases):
+            return False
+        others = [each for term, each in _spellings(sentence) if term in own and term not in self._since]
+        return bool(others) and all(each.is_a_name for each in others)
+
+    def _note(self, sentence: str, source: Forgotten) -> None:
+        phrase = subject_of(sentence).terms - _DATES
+        for term in phrase:
+            self._since.setdefault(term, source.said_at)
+            if len(phrase) > 1 and not sentence.endswith("?"):
+                self._phrases[term].add(phrase)
+        for term, spelling in _spellings(sentence) if len(source.text) <= _OWN_WORDS else ():
+            self._spellings.setdefault(term, spelling)
+
+    def _neighbours(self) -> Iterator[tuple[int, Distance]]:
+        """The turns after each forgotten message, and the question before it, which a bare "yes" repeats."""
+        index = self._index
+        rows = index.rows_of([each.seq for each in self._forgotten if each.seq])
+        rows = rows[rows != NOBODY]
+        present = index.live | (index.words == 0)  # a tool call has no words
+        line = np.flatnonzero(present & np.isin(index.conversation, index.conversation[rows]))
+        line = line[np.lexsort((index.position[line], index.said_at[line], index.conversation[line]))]
+        for place in np.flatnonzero(np.isin(line, rows)).tolist():
+            own, distance = line[place], Distance.REPLY
+            for step, row in enumerate(line[place + 1 : place + 1 + _NEARBY].tolist()):
+                is_late = not index.conversation[own] and index.said_at[row] - index.said_at[own] > _REPLY_MICROS
+                if index.conversation[row] != index.conversation[own] or is_late:
+                    break
+                if not index.by_machine[row] and step and index.by_machine[line[place + step]]:
+                    distance = Distance.NEARBY
+                yield row, distance
+            if (asked := int(index.previous[own])) != NOBODY and self._asks_for_a_value(asked, int(own)):
+                yield asked, Distance.REPLY
+
+    def _asks_for_a_value(self, row: int, answer: int) -> bool:
+        held = (self._holding(value.terms) for value in self._values if value.said_at == self._index.said_at[answer])
+        return any(row in rows and answer not in rows for rows in held)
+
+    def _holding(self, trace: Iterable[str]) -> Rows:
+        rows: Rows = reduce(np.intersect1d, map(self._index.rows_holding, trace))
+        return rows[self._index.live[rows]]
+
+    def _is_lost_uncached(self, trace: Terms) -> bool:
+        """No message of the person's will hold all of these."""
+        return not (self._others[self._holding(trace)].any() or any(trace <= each for each in self._remains))
+
+    def _is_name_uncached(self, term: str) -> bool:
+        """It is spelt like one, and the assistant had not used it before."""
+        rows = self._holding([term])
+        was_used = self._index.by_machine[rows] & (self._index.said_at[rows] < self._since[term])
+        return term in self._spellings and not was_used.any() and self._spellings[term].is_a_name
+
+    def _is_machine(self, seq: int) -> bool:
+        return bool(self._index.by_machine[self._index.seq.searchsorted(seq)])
+
+
+def _spellings(sentence: str) -> Iterator[tuple[str, _Spelling]]:
+    for start, end, own in words(sentence):
+        yield from ((term, _Spelling(sentence[start:end], start == 0)) for term in own[-1:])
+
+
+def _is_most(common: Terms, sentence: Terms, phrase: Terms) -> bool:
+    """Of either."""
+    return (len(common) > 1 and 2 * len(common) > len(sentence)) or len(common) >= max(3, 0.75 * len(phrase))
+
+
+def _is_yours(sentence: str, term: str) -> bool:
+    return _tells(sentence, Value(frozenset([term]), frozenset(), 0, False), Distance.FAR)
+
+
+def _tells(sentence: str, value: Value, distance: Distance) -> bool:
+    """As "your lupus" and "you live in Leeds" do, and "you could visit Leeds" does not."""
+    is_of_the_person = distance is Distance.COPY
+    for word in words(sentence):
+        if is_of_the_person and not value.terms.isdisjoint(word.terms):
+            return True
+        is_listener = sentence[word.start : word.end].lower() in _LISTENER
+        is_of_the_person = is_listener or (is_of_the_person and value.wording.issuperset(word.terms))
+    return False

@@ -1,0 +1,39 @@
+"""The checked arguments of `forget`."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from langsyne.errors import InvalidInput
+from langsyne.journal import checks
+from langsyne.journal.forgetting import Selection
+from langsyne.language.words import terms, words
+
+_OF_ANY_TOPIC = frozenset(terms("tell say mention talk thing everything anything"))
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    selection: Selection = field(default_factory=Selection)
+    where: dict[str, Any] = field(default_factory=dict)
+    about: str | None = None
+
+    @classmethod
+    def checked(cls, selection: Selection, where: object, about: object) -> Self:
+        request = cls(selection, checks.metadata("where", where), checks.optional_name("about", about))
+        if request.about and not request.topic:
+            raise InvalidInput(f'about must name a topic, such as "my divorce", and {about!r:.40} names none')
+        return request
+
+    @property
+    def topic(self) -> frozenset[str]:
+        """The terms that a statement must hold."""
+        return frozenset(term for word in words(self.about or "") for term in word.terms) - _OF_ANY_TOPIC
+
+    @property
+    def has_conditions(self) -> bool:
+        return self.selection != Selection() or bool(self.where)
+
+    @property
+    def only_id(self) -> str | None:
+        """Only an id that comes alone may name something other than a message."""
+        return self.selection.id if self == Request(Selection(self.selection.id)) else None

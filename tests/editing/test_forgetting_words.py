@@ -1,0 +1,207 @@
+"""Forgetting takes the words, and whatever repeats them. All else stays."""
+
+import pytest
+
+from langsyne import InvalidInput
+from langsyne.editing import striking
+from langsyne.extraction.statement import MENTION, Claim
+
+pytestmark = pytest.mark.served_too
+embedded = pytest.mark.parametrize("location", ["sqlcipher"], indirect=True)
+
+
+def texts(memory):
+    return [" ".join(message.text.split()) for message in memory.messages()]
+
+
+def fact(memory, value):
+    return next(fact for fact in memory.facts(history=True) if fact.value == value)
+
+
+def everything(memory, question):
+    return str([list(memory.export()), memory.brief().text, memory.dialogue("next").prompt(question).messages[:-1]])
+
+
+def history(*texts):
+    return [{"role": ("user", "assistant")[place % 2], "content": text} for place, text in enumerate(texts)]
+
+
+@pytest.mark.parametrize(
+    ("marked", "left"),
+    [
+        ("I have <diabetes>. I play the [cello].", "I play the cello."),
+        ("I'm a [nurse] and I speak <Polish>.", "I'm a nurse ."),
+        ("I'm allergic to <peanuts> and [sesame].", "I'm allergic to sesame."),
+        ("I have a <cat>, a <dog> and a [horse].", "I have a horse."),
+        ("I have <diabetes> and play the [cello].", "I play the cello."),
+        ("I work as a <nurse> at [Alder].", "I work at Alder."),
+        ("Big news, I have <lupus>, which is rare. Any ideas?", "Any ideas?"),
+        ("btw i take <sertraline> 50mg, can you suggest a dinner?", "can you suggest a dinner?"),
+        ("I have <diabetes> and my boat is called Zorva.", "my boat is called Zorva."),
+        ("{My sister} lives in <Porto> and works at [Alder].", "My sister works at Alder."),
+        ("我住在<杭州>。我喜欢茶。", "我喜欢茶。"),
+    ],
+)
+def test_the_words_that_state_a_value_are_struck_and_its_neighbours_spared(marked, left):
+    text, spans = "", {"<": [], "[": [], "{": []}
+    for character in marked:
+        if character in spans:
+            kind, start = character, len(text)
+        elif character in ">]}":
+            spans[kind].append((start, len(text)))
+        else:
+            text += character
+    claims = [
+        Claim(MENTION if kind == "{" else "likes", text[slice(*span)], span, text, 0)
+        for kind in spans
+        for span in spans[kind]
+    ]
+    assert striking.remainder(text, striking.statements_of(text, spans["<"], claims)) == left
+
+
+def test_a_forgotten_fact_takes_its_words_and_their_repeats(memory, tell, values):
+    tell(
+        "2026-05-01 I have diabetes and I speak Polish. My boat is blue.",
+        "2026-05-01T12:01 assistant:: Diabetes takes some managing. Polish is a lovely language.",
+        "2026-05-09 Any dinner ideas?",
+        "2026-05-09T12:01 assistant:: Try a lentil dal. It suits people with diabetes.",
+        "2026-05-20 I have diabetes.",
+    )
+    polish, older = fact(memory, "Polish"), list(memory.export())
+    memory.companion.keep("Speaks Polish")
+    memory.pin("Has diabetes. Likes short answers.")
+    assert memory.forget(fact(memory, "diabetes").id) == 1
+    assert fact(memory, "Polish").id == polish.id
+    memory.restore(older)
+    memory.add({"id": "m0", "content": "I have diabetes, and I speak Polish."}, replace=True)
+    assert "diabetes" not in everything(memory, "What illness do I have?").lower()
+    assert texts(memory) == [
+        "I speak Polish. My boat is blue.",
+        "Polish is a lovely language.",
+        "Any dinner ideas?",
+        "Try a lentil dal.",
+    ]
+    assert [pin.text for pin in memory.pins()] == ["Likes short answers."]
+    assert [line.text for line in memory.companion.notes()[0].lines] == ["Speaks Polish"]
+    assert memory.recall("Do I have diabetes?").status == "NoKnownSupport"
+
+
+@embedded
+def test_a_forgotten_message_takes_its_repeats_and_nothing_that_only_shares_a_word(memory):
+    call = {"role": "assistant", "tool_calls": [{"name": "remember", "arguments": {"text": "Has lupus"}}]}
+    memory.add("Ines and I are going to Leeds.", conversation="before", at="2026-04-01")
+    said = history("Ines drove me to hospital, and it's lupus.", "I'm sorry about the lupus. Tea helps.")
+    id_, *_ = memory.add([said[0], call, said[1]], conversation="then", at="2026-05-01")
+    later = history("Hello", "How is the lupus? Say hello to Ines. There is a hospital drama on tonight.")
+    memory.add(later, conversation="later", at="2026-05-09")
+    memory.pin("Never suggest hospital dramas")
+    assert memory.forget(id_) == 1
+    assert "lupus" not in everything(memory, "What is wrong with me?")
+    assert texts(memory)[2:] == ["Tea helps.", "Hello", "Say hello to Ines. There is a hospital drama on tonight."]
+    assert len(memory.pins()) == 1
+
+
+@embedded
+def test_a_message_that_was_sent_first_loses_what_it_quoted(store, clock):
+    store.assistant("robin", outreach=True)
+    memory = store.memory("dana", "robin")
+    memory.configure(timezone="UTC")
+    [id_] = memory.add("My job interview is on Friday, and I'm nervous.")
+    assert memory.settle()
+    clock.set("2026-06-05T09:30")
+    [sent] = memory.companion.outreach()
+    memory.acknowledge(sent.id)
+    assert "interview" in memory.messages()[-1].text
+    memory.forget(id_)
+    assert "interview" not in str(list(memory.export()))
+
+
+def test_a_correction_and_a_copied_pin_go_with_their_message(memory, tell, values, clock):
+    tell("2026-05-01 I work at Alder.", "2026-05-02 I work at Alder.", "2026-05-03 I can't stand horror films.")
+    memory.correct(fact(memory, "Alder").id, "Adeyemi Labs")
+    for item in memory.brief().profile:
+        memory.pin(item.text)
+    memory.pin("Likes short answers.")
+    memory.forget("m0")
+    assert "adeyemi labs" in values()  # it still corrects the other
+    memory.forget("m1")
+    memory.forget("m2")
+    assert memory.settle()
+    assert (texts(memory), values(), [pin.text for pin in memory.pins()]) == ([], [], ["Likes short answers."])
+
+
+@embedded
+def test_a_line_goes_with_every_fact_that_it_stands_for(memory, tell, values):
+    tell(
+        "2026-01-05 I live in Glasgow, in Partick.", "2026-01-06 I was born in Lyon.", "2026-05-05 I was born in Turin."
+    )
+    tell("2026-05-29 I decided to sell the piano. Is it raining?")
+    brief = memory.brief()
+    lines = [
+        each for each in (*brief.profile, *brief.timeline) if any(map(each.text.count, ("Partick", "Lyon", "piano")))
+    ]
+    assert [memory.forget(each.id) for each in lines[:3]] == [1, 1, 1]
+    assert (memory.facts(history=True), texts(memory)) == ([], ["Is it raining?"])
+
+
+def test_a_resent_history_keeps_the_rest_of_a_struck_message_and_not_its_words(memory):
+    said = ["I have diabetes. I speak Polish.", "Diabetes is common. Polish is hard."]
+    memory.relay(history(said[0])).add_reply(said[1])
+    assert memory.settle()
+    memory.forget(fact(memory, "diabetes").id)
+    memory.rebuild()
+    memory.relay(history(*said, "Any dinner ideas?"))
+    assert texts(memory) == ["I speak Polish.", "Polish is hard.", "Any dinner ideas?"]
+    assert len({each.conversation for each in memory.messages()}) == 1
+
+
+def test_a_preview_lists_all_that_would_go_and_confirming_deletes_exactly_that(store, memory, tell, values):
+    tell("2026-01-15 I live in Leeds.", "2026-04-15 I moved to Ghent.", "2026-04-15T12:01 assistant:: Ghent is lovely!")
+    pin = memory.pin("Lives in Ghent")
+    preview = memory.forget(conversation="2026-04-15", preview=True)
+    assert (preview, f"{preview}", len(texts(memory))) == (2, "2", 3)
+    assert [each.id for each in preview.passages] == ["m1", "m2", pin]
+    assert {each.id: (each.before, each.after) for each in preview.facts} == {
+        fact(memory, "Ghent").id: ("current", None),
+        fact(memory, "Leeds").id: ("superseded", "current"),
+    }
+    tell("2026-04-15T13:00 I keep bees.")
+    store.memory("ines").add(["a", "b", "c"])
+    for other, token in ((store.memory("ines"), preview.token), (memory, preview.token[:-3]), (memory, "yes")):
+        with pytest.raises(InvalidInput, match="preview"):
+            other.forget(confirm=token)
+    assert memory.forget(confirm=preview.token) == 2
+    assert (texts(memory), memory.pins()) == (["I live in Leeds.", "I keep bees."], [])
+    stale = memory.forget("m0", preview=True)
+    memory.add({"id": "m0", "content": "I live in York."}, replace=True)
+    with pytest.raises(InvalidInput, match="changed"):
+        memory.forget(confirm=stale.token)
+
+
+def test_a_topic_takes_what_names_it_and_shows_what_may(memory, tell, values):
+    tell(
+        "2026-05-01 My divorce from Tomas was finalised. I play the cello.",
+        "2026-05-01T12:01 assistant:: Tomas behaved badly. Music helps.",
+        "2026-05-02 My ex-husband wants custody.",
+        "2026-05-03 I got divorced last year and I work at Alder.",
+        "2026-05-04 I'm allergic to sesame.",
+    )
+    preview = memory.forget(about="my divorce", preview=True)
+    assert ([each.id for each in preview.passages], [each.id for each in preview.related]) == (
+        ["m0", "m1", "m3"],
+        ["m2"],
+    )
+    assert [memory.forget(about="my divorce"), memory.forget(about="my allergies")] == [2, 1]
+    assert texts(memory) == ["I play the cello.", "Music helps.", "My ex-husband wants custody.", "I work at Alder."]
+    assert "alder" in values()
+    for refused in ({"about": "me"}, {"where": {}}, {"about": "cello", "confirm": preview.token}):
+        with pytest.raises(InvalidInput):
+            memory.forget(**refused)
+
+
+def test_metadata_selects_messages(memory):
+    for number in (1, 2, 2.0, "2"):
+        memory.add(f"Order {number!r}", metadata={"order": number, "shop": "a"}, app="mail")
+    assert memory.forget(where={"order": 2, "shop": "b"}) == memory.forget(where={"order": 2}, app="chat") == 0
+    assert memory.forget(where={"order": 2}) == 2
+    assert texts(memory) == ["Order 1", "Order '2'"]
