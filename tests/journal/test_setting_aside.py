@@ -18,7 +18,7 @@ def fail_on(patch, follower, words):
 
 
 @pytest.mark.parametrize(("follower", "learned"), [(StatementWriter, []), (Vectoriser, ["ghent"])])
-def test_it_is_set_aside_reported_and_read_again_by_a_rebuild(memory, tell, values, caplog, follower, learned):
+def test_it_is_set_aside_reported_and_read_again_by_a_repair(store, memory, tell, values, caplog, follower, learned):
     with pytest.MonkeyPatch.context() as patch:
         fail_on(patch, follower, "Ghent")
         tell("2026-01-01 I live in Ghent.", "2026-01-01 I work at Birch.")
@@ -26,7 +26,8 @@ def test_it_is_set_aside_reported_and_read_again_by_a_rebuild(memory, tell, valu
     found = memory.recall("Ghent")
     assert (found.evidence[0].message_id, "1 of the messages could not be read" in found.reason) == ("m0", True)
     assert ("set aside" in caplog.text, "Ghent" in caplog.text) == (True, False)
-    memory.rebuild()
+    assert "set aside" in store.check()[-1].problem
+    store.repair()
     assert memory.settle()
     assert (values(), "could not" in memory.recall("Ghent").reason) == (["birch", "ghent"], False)
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from langsyne.journal import spellings
 from langsyne.storage import schema
 
 ONE, TWO = "Jos\u00e9", "Jose\u0301"
@@ -23,7 +22,7 @@ def test_either_spelling_names_the_same_person_assistant_speaker_conversation_an
     assert store.erase(TWO) == 2
 
 
-def test_a_store_that_holds_either_spelling_or_both_is_brought_to_one(store):
+def test_a_store_that_holds_either_spelling_or_both_is_brought_to_one(store, open_store, location):
     """Each "X" becomes the decomposed name, as an earlier release would have stored it."""
     first, second, alone = store.memory(ONE), store.memory("X"), store.memory("ines", "X")
     store.assistant("X", never_learn=["money"])
@@ -42,7 +41,7 @@ def test_a_store_that_holds_either_spelling_or_both_is_brought_to_one(store):
             connection.execute(column.table.update().where(column == "X").values({column: TWO}))
         connection.execute(schema.store_settings.insert(), {"name": "compose names", "value": ""})
 
-    spellings.compose_stored(store._runtime.journal)
+    store = open_store(location)
     assert store.settle()
     assert [(each.person, each.assistant) for each in store.memories()] == [(ONE, "default"), ("ines", ONE)]
     merged = store.memory(TWO)
