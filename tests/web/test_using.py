@@ -104,7 +104,7 @@ def test_pinning_and_deleting(visit, history):
     expect(visitor.card("Pinned")).to_contain_text("Leeds")
     visitor.page.get_by_text("but not in the brief").click()
     visitor.press("Delete", visitor.item("Lives in Leeds").first)
-    visitor.page.get_by_label("Also delete the 1 message").check()
+    expect(visitor.page.get_by_role("dialog").locator("blockquote")).to_contain_text(["I live in Leeds.", "Pin"])
     visitor.agree("Delete")
     expect(visitor.main).not_to_contain_text("Leeds")
     assert "Leeds" not in json.dumps(list(history.export()))
@@ -128,7 +128,7 @@ def test_the_timeline_zooms_from_years_to_a_conversation_which_can_be_deleted(vi
     for period in ("2026", "April 2026", "Wednesday,? 15 April 2026", "april"):
         visitor.page.locator(".periods h2", has_text=re.compile(f"^{period}")).click()
     visitor.press("Delete the conversation")
-    expect(visitor.page.get_by_role("dialog")).to_contain_text("Its 2 messages")
+    expect(visitor.page.get_by_role("dialog")).to_contain_text(re.compile("Its 2 messages.*Holds again: .*Alder"))
     visitor.agree("Delete")
     visitor.is_told("The conversation is deleted")
     assert values(history, "employer") == ["Alder"]
@@ -255,6 +255,7 @@ def test_pausing_denying_and_retention(visit, history, eventually):
     assert history.activity.refusal(app="Firefox", title=visitor.page.title())
 
     visitor.fill("Conversations, in days", "30", "Enter")
+    expect(visitor.page.get_by_role("dialog")).to_contain_text("deleted now: 5 messages.")
     visitor.agree("Cancel")
     assert history.settings().retention is None
 
@@ -265,14 +266,15 @@ def test_deleting_by_app_shows_what_goes(visit, history):
     visitor.open("Privacy")
     card.get_by_role("combobox").select_option("Chat")
     visitor.press("Show what would go")
-    expect(card).to_contain_text("3 messages from 15 Jan 2025")
+    expect(card).to_contain_text(re.compile("3 messages.*15 Jan 2025"))
     visitor.fill("From", "2026-01-01T00:00")
     expect(card.locator("blockquote")).to_have_count(0)
     visitor.press("Show what would go")
     expect(card.locator("blockquote")).to_contain_text(["Any news?", "Birch"])
+    history.add("It came after the preview.", app="Chat")
     visitor.press("Delete 2 messages")
     visitor.is_told("2 messages deleted")
-    assert history.contents().apps == {"Chat": 1, "Diary": 1}
+    assert history.contents().apps == {"Chat": 2, "Diary": 1}
 
 
 def test_exporting_and_erasing_everything(visit, history, store, rows_of):

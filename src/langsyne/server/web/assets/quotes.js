@@ -2,8 +2,8 @@
 
 import { fill, h, outside } from "./dom.js";
 import { capitalised, counted, moment, shortened } from "./format.js";
-import { place, refresh } from "./places.js";
-import { button, confirmed, hint, mayWrite, toast } from "./widgets.js";
+import { place } from "./places.js";
+import { button, hint } from "./widgets.js";
 
 const USUAL_LENGTH = 900;
 const LEAD_IN = 120;
@@ -37,17 +37,6 @@ export function words(text, quote = "", most = USUAL_LENGTH) {
   const start = at + quote.length > most ? Math.max(at - LEAD_IN, 0) : 0;
   const whole = button("Show all", () => fill(element, part(0)), "quiet");
   return fill(element, start > 0 && "…", part(start, start + most), "… ", whole);
-}
-
-export function deleteMessage(memory, id, text) {
-  const action = async () => {
-    const loss = hint("Everything learned from it goes too. This cannot be undone.");
-    if (!(await confirmed("Delete this message?", "Delete", h("blockquote", words(text, "", 300)), loss))) return;
-    await memory.post("forget", { id });
-    toast("The message is deleted.");
-    refresh();
-  };
-  return mayWrite() && button("Delete", action, "quiet");
 }
 
 /** The latest of these messages, each after the turn that it answered. A source is `{ message_id, quote }`. */

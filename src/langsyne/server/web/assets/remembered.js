@@ -1,13 +1,13 @@
 // One remembered thing: it opens to its sources, and is corrected, pinned or deleted where it stands.
 
+import { deletedAfterAsking } from "./deletion.js";
 import { fill, h } from "./dom.js";
-import { capitalised, counted } from "./format.js";
+import { capitalised } from "./format.js";
 import { refresh } from "./places.js";
 import { sourcesIn } from "./quotes.js";
-import { button, confirmed, form, hint, mayWrite, opening, row, submit, tick, toast } from "./widgets.js";
+import { button, form, mayWrite, opening, row, submit, toast } from "./widgets.js";
 
 const isFact = (item) => item.id.startsWith("f_");
-const idsOf = (item) => (item.sources ?? []).map((source) => source.message_id ?? source);
 
 /** The fact without its subject, if that is the person. */
 export const sentenceOf = (fact) => capitalised(fact.text.replace(/^The user('s)? |\.$/g, ""));
@@ -72,7 +72,7 @@ function withdraw(editor) {
   (editor?.closest(".dispute") ?? editor?.closest(".item"))?.remove();
 }
 
-/** A pin is a copy. Left behind, it would override the correction, or outlive the deletion. */
+/** A pin is a copy. Left behind, it would override the correction. */
 async function unpin(memory, item) {
   const copy = (await memory.all("pins")).find(({ key }) => key === item.id);
   if (copy) await memory.post("forget", { id: copy.id });
@@ -109,17 +109,8 @@ export function confirm(memory, fact, editor) {
 
 export function forget(memory, item, editor) {
   const action = async () => {
-    const ids = idsOf(item);
-    const answer = await confirmed(
-      "Delete this?",
-      "Delete",
-      h("blockquote", h("p.words", item.subject ? sentenceOf(item) : item.text)),
-      ids.length > 0 && hint("It will not be learned from the same words again. A question can still find those."),
-      ids.length > 0 && tick(`Also delete the ${counted(ids.length, "message")} that it came from`, "messages"),
-    );
-    if (!answer) return;
-    for (const id of [item.id, ...(answer.messages ? ids : [])]) await memory.post("forget", { id });
-    await unpin(memory, item);
+    const line = () => h("p.words", { dir: "auto" }, item.subject ? sentenceOf(item) : item.text);
+    if (!(await deletedAfterAsking(memory, "Delete this?", { id: item.id }, line))) return;
     withdraw(editor);
     changed(memory, "Deleted.");
   };

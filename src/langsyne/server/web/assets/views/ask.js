@@ -1,10 +1,11 @@
 // A question, its evidence, and why a message was or was not recalled.
 
 import { session } from "../api.js";
+import { deleteMessage } from "../deletion.js";
 import { fill, h, marked } from "../dom.js";
 import { capitalised, day } from "../format.js";
 import { perMemory, place } from "../places.js";
-import { byline, deleteMessage, speakerOf, toConversation, words } from "../quotes.js";
+import { byline, speakerOf, toConversation, words } from "../quotes.js";
 import { confirm, sentenceOf } from "../remembered.js";
 import { badge, button, card, empty, field, form, hint, mayWrite, opening, row, submit, toImport } from "../widgets.js";
 
@@ -123,7 +124,7 @@ function piece(memory, question, item) {
   const isBefore = (turn) => (Date.parse(turn.at) - Date.parse(item.at) || turn.position - position) < 0;
   return h(
     superseded ? "li.replaced" : "li",
-    byline(item, superseded && badge("Replaced since", "warn"), toConversation(id), deleteMessage(memory, id, text)),
+    byline(item, superseded && badge("Replaced since", "warn"), toConversation(id), deleteMessage(memory, id)),
     beside(context.filter(isBefore)),
     h("p.words", { dir: "auto" }, marked(text, highlights)),
     disputed.map((fact) => row(h("span", sentenceOf(fact)), confirm(memory, fact))),

@@ -1,13 +1,12 @@
 // Deleting by app or by time, after a look at what would go, and erasing everything.
 
 import { account, Memory, session } from "../api.js";
+import { carryOut, consequences, previewOf } from "../deletion.js";
 import { download, fill, h } from "../dom.js";
 import { absolute, counted, local, moment, number } from "../format.js";
 import { perMemory, refresh } from "../places.js";
-import { byline, words } from "../quotes.js";
 import { button, card, choice, confirmed, field, form, hint, row, submit, tick, toast } from "../widgets.js";
 
-const SAMPLES = 3;
 const COUNTS = {
   messages: "Messages",
   conversations: "Conversations",
@@ -38,26 +37,18 @@ export function deleting(memory, { apps }) {
 }
 
 async function whatWouldGo(memory, chosen) {
-  const [{ forgotten: count }, first, last] = await Promise.all([
-    memory.post("forget", { ...chosen, preview: true }),
-    memory.items("messages", { ...chosen, limit: 1 }),
-    memory.items("messages", { ...chosen, last: SAMPLES }),
-  ]);
-  if (!count) return hint("Nothing matches.");
+  const preview = await previewOf(memory, chosen);
+  if (!preview.forgotten) return hint("Nothing matches.");
+  const messages = counted(preview.forgotten, "message");
   const remove = async () => {
-    const { forgotten } = await memory.post("forget", chosen);
-    toast(`${counted(forgotten, "message")} deleted.`);
+    await carryOut(memory, preview);
+    toast(`${messages} deleted.`);
     refresh();
   };
   return [
-    h(
-      "p",
-      h("b", counted(count, "message")),
-      ` from ${moment(first[0].at)} to ${moment(last.at(-1).at)}, with all that was learned from them.`,
-    ),
-    count > SAMPLES && hint("The latest:"),
-    last.map((message) => h("blockquote", words(message.text, "", 160), byline(message))),
-    button(`Delete ${counted(count, "message")}`, remove, "danger"),
+    h("p", h("b", messages), ", and whatever repeats them."),
+    consequences(preview),
+    button(`Delete ${messages}`, remove, "danger"),
   ];
 }
 
@@ -72,7 +63,7 @@ export async function erasing(memory) {
       input.setCustomValidity(input.value.trim() === person.trim() ? "" : "That is not the name."),
     );
     const loss = hint(
-      `All that “${assistant}” remembers of ${person} goes. So do the settings, with any pause and the list of denied apps. This cannot be undone.`,
+      `All that “${assistant}” remembers of ${person} goes. So do the settings, but a pause, denied apps and an opt-out stay in force. This cannot be undone.`,
     );
     const answer = await confirmed(
       "Erase everything?",
@@ -115,7 +106,7 @@ async function erased(memory, every) {
 
 function shown({ at, whose, rows, settled }) {
   const title = `Erased on ${moment(at)}: ${whose}`;
-  const rest = `Notes, thoughts, summaries and settings went too.${settled ? "" : " Traces in the files are still being cleared."}`;
+  const rest = `Notes, thoughts, summaries and settings went too, except those that protect you.${settled ? "" : " Traces in the files are still being cleared."}`;
   const text = [
     title,
     ...rows.map(([label, before, left]) => `${label}: ${before} erased, ${left} left`),

@@ -1,11 +1,12 @@
 // The journal itself: the conversation around one message, a span of time, or the latest of all.
 
+import { deletedAfterAsking, deleteMessage } from "../deletion.js";
 import { h } from "../dom.js";
 import { counted, day } from "../format.js";
 import { go, place } from "../places.js";
-import { byline, deleteMessage, titleOf, words } from "../quotes.js";
+import { byline, titleOf, words } from "../quotes.js";
 import { changed } from "../remembered.js";
-import { button, card, confirmed, empty, field, form, growing, hint, mayWrite, submit, toImport } from "../widgets.js";
+import { button, card, empty, field, form, growing, hint, mayWrite, submit, toImport } from "../widgets.js";
 
 const PAGE = 30;
 
@@ -81,7 +82,7 @@ function turn(memory, message, { isChosen, isInContext }) {
   return h(
     speaker === "user" ? "li.own" : "li",
     attributes,
-    byline(message, link, deleteMessage(memory, id, text)),
+    byline(message, link, deleteMessage(memory, id)),
     text
       ? words(text)
       : hint(
@@ -97,12 +98,8 @@ function turn(memory, message, { isChosen, isInContext }) {
 
 function deleteAll(memory, { conversation }) {
   const action = async () => {
-    const { forgotten } = await memory.post("forget", { conversation, preview: true });
-    const loss = hint(
-      `Its ${counted(forgotten, "message")} go, with everything learned from them. This cannot be undone.`,
-    );
-    if (!(await confirmed("Delete this conversation?", "Delete", loss))) return;
-    await memory.post("forget", { conversation });
+    const size = ({ forgotten }) => h("p", `Its ${counted(forgotten, "message")} go.`);
+    if (!(await deletedAfterAsking(memory, "Delete this conversation?", { conversation }, size))) return;
     go("messages");
     changed(memory, "The conversation is deleted.");
   };

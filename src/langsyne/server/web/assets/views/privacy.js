@@ -1,7 +1,7 @@
 // What may be recorded, for how long, and taking it all with you.
 
 import { download, h } from "../dom.js";
-import { counted, DAY, local, moment } from "../format.js";
+import { counted, local, moment } from "../format.js";
 import { refresh } from "../places.js";
 import {
   badge,
@@ -122,14 +122,14 @@ function keeping(memory, settings) {
 }
 
 /** A shorter retention deletes at once, so it is asked about like any other deletion. */
-async function agreesToLoss(memory, { retention, activity_retention }) {
-  const expired = async (path, days) => {
-    const until = days && new Date(Math.max(Date.now() - days * DAY, 0)).toISOString();
-    return until ? (await memory.post(path, { until, preview: true })).forgotten : 0;
-  };
-  const most = Math.max(await expired("forget", retention), await expired("activity/forget", activity_retention));
-  const loss = hint(`What is older than that will be deleted now: about ${counted(most, "message")}.`);
-  return !most || confirmed("Shorten how long it is kept?", "Delete them", loss);
+async function agreesToLoss(memory, wanted) {
+  const { messages, pieces } = await memory.post("expiring", wanted);
+  const going = [messages && counted(messages, "message"), pieces && `${counted(pieces, "piece")} of activity`];
+  const loss = hint(
+    `What is older than that will be deleted now: ${going.filter(Boolean).join(" and ")}. `,
+    "Activity is never kept longer than conversations.",
+  );
+  return !(messages + pieces) || confirmed("Shorten how long it is kept?", "Delete them", loss);
 }
 
 function exporting(memory) {
