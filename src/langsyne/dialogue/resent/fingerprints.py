@@ -10,11 +10,10 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from langsyne.journal.context import FORKS_FROM
 from langsyne.journal.core import Entry, Record
 from langsyne.journal.memories import MemoryRow
-from langsyne.journal.messages import Message, content_of
+from langsyne.journal.messages import RELAYED, Message, content_of
 from langsyne.storage.schema import fingerprints, messages, to_micros
 
-RELAYED = "relayed"  # the key in a relayed message's metadata, with one of these:
-LIVE, RESENT = "live", "resent"  # it was heard as it was said, or only later, in a history
+LIVE, RESENT = "live", "resent"  # the values of RELAYED: it was heard as it was said, or only later, in a history
 SENT_AS = "sent_as"  # the key in the metadata of one that was changed here: its fingerprint before that
 
 _CANDIDATES = 6

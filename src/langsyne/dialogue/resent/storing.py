@@ -13,14 +13,14 @@ from sqlalchemy import Connection
 from langsyne import limits
 from langsyne.dialogue.resent import examples, fingerprints
 from langsyne.dialogue.resent.aligning import Alignment, align
-from langsyne.dialogue.resent.fingerprints import LIVE, RELAYED, RESENT, Known
+from langsyne.dialogue.resent.fingerprints import LIVE, RESENT, Known
 from langsyne.dialogue.resent.history import Said
 from langsyne.dialogue.resent.recognising import Candidate, recognised
 from langsyne.journal import forgetting, memories, tombstones, writing
 from langsyne.journal.context import FORKS_FROM
 from langsyne.journal.core import Journal
 from langsyne.journal.memories import MemoryRow, Scope
-from langsyne.journal.messages import content_of
+from langsyne.journal.messages import RELAYED, content_of
 from langsyne.journal.shapes import Draft
 from langsyne.storage import schema
 
