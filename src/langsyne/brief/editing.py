@@ -1,21 +1,28 @@
 """Correcting and acknowledging what a brief holds, each by a directive, and finding the words of its lines."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from langsyne.brief import periods, remarks
+from langsyne.brief import follow_ups, periods, remarks
 from langsyne.brief.consolidating import Consolidated, Consolidator
 from langsyne.brief.digest import Item, Matter
 from langsyne.brief.remarks import RETOLD, SUMMARY
 from langsyne.brief.views import Views
 from langsyne.errors import InvalidInput
+from langsyne.extraction.dating import dated
 from langsyne.journal import directives, forgetting, memories, writing
 from langsyne.journal.core import Journal
 from langsyne.journal.directives import Anchor, Directive
 from langsyne.journal.forgetting import Selection
 from langsyne.journal.memories import MemoryRow, Scope
+from langsyne.language.date_words import WEEKDAYS, day_words
+from langsyne.language.timephrases import find_time_phrases
 
 PREFIXES = (remarks.PREFIX, periods.PREFIX)
+
+_NEAR = timedelta(days=60)
+_ADDED = ("You promised: ", " (rescheduled)", " (the date given last)", "[", "]")  # to a follow-up's words
 
 
 class Line(NamedTuple):
@@ -60,6 +67,9 @@ class BriefEditing:
     def correct(self, scope: Scope, id_: str, text: str) -> str:
         if not (anchors := self._anchors(scope, id_)) or (memory := self._memory(scope)) is None:
             raise InvalidInput(f"the brief has no item with the id {id_!r}")
+        view = self._views.current(scope, None)
+        if matter := next((each for each in view.digest.matters if each.id == id_), None):
+            text = _as_said(text, matter, view.today, memory.settings.local_now(self._journal.clock()))
         draft, note = writing.correction(text, memory.settings, self._journal.clock())
         self._forget_corrections(scope, anchors)
         # The note's words take the first one's place, and none of them the others'.
@@ -107,3 +117,38 @@ class BriefEditing:
     def _memory(self, scope: Scope) -> MemoryRow | None:
         with self._journal.database.read() as connection:
             return memories.find(connection, scope)
+
+
+def _as_said(typed: str, matter: Matter, today: int, now: datetime) -> str:
+    """A follow-up's own text, edited, without what we had added to it. Its "Tomorrow:" would keep the old date."""
+    first, last = matter.due_days or (today, today)
+    days = (today, *range(first - follow_ups.LEAD_DAYS, first + 1), *range(last, last + follow_ups.AFTER_DAYS + 1))
+    labels = {follow_ups.worded(matter, day).removesuffix(matter.text) for day in days}
+    said = next((typed.removeprefix(label) for label in labels if typed.startswith(label)), typed)
+    for added in _ADDED:
+        said = said.replace(added, "")
+    said = said.replace('"', "") if matter.text.removeprefix(_ADDED[0]).startswith('"') else said
+    if not said.strip():
+        raise InvalidInput("the correction has no words, so nothing was changed")
+    return _with_one_date(said, matter, now) if matter.due else said
+
+
+def _with_one_date(said: str, matter: Matter, now: datetime) -> str:
+    """Whoever changes "Wednesday 3 June" may leave its weekday, or its date."""
+    old = datetime.fromisoformat(str(matter.due))
+    weekday, day = WEEKDAYS[old.weekday()], day_words(old, year=False)
+    before, _, after = said.partition(f"{weekday} ")
+    if after[:1].isdecimal() and not after.startswith(day):
+        said = before + after
+    if other := next((each for each in WEEKDAYS if each != weekday and f"{each} {day}" in said), None):
+        raise InvalidInput(f"{day} is not a {other}, so nothing was changed; give one date")
+    for phrase in find_time_phrases(said, now, prefer="past"):
+        is_a_date = phrase.grain == "day" and any(map(str.isdecimal, phrase.text))
+        if is_a_date and old - _NEAR < phrase.period.start < phrase.period.end <= now:
+            said = said.replace(phrase.text, day_words(phrase.period.start))  # or it would be read as next year's
+    due = dated(said, now, "future")[1]
+    added = [each for each in find_time_phrases(said, now, prefer="future") if each.text not in matter.text]
+    second = next((each for each in added if each.grain == "day" and each.period.start.date() != old.date()), None)
+    if second and ((due and due.start.date() == old.date()) or said.startswith(f"{second.text}:")):
+        raise InvalidInput(f"that has the old date and also {second.text!r}, so nothing was changed; give one date")
+    return said

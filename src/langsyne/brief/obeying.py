@@ -1,16 +1,17 @@
-"""What a deletion or a correction does to the remarks that it points at."""
+"""What a correction, or a deletion under format 0001, does to the remarks that it points at."""
 
 from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
 from langsyne.brief.remarks import RETOLD, Remark
-from langsyne.extraction.dating import dated
+from langsyne.extraction.dating import Due, dated
 from langsyne.extraction.labels import OPENING
 from langsyne.facts.rows import origin_of
 from langsyne.journal.directives import Directive
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
+from langsyne.language.date_words import weekday_words
 from langsyne.storage.schema import messages
 
 EDITS = ("correct", "reword", "unlearn")  # in the order in which they are obeyed
@@ -40,6 +41,8 @@ def obey(connection: Connection, memory: MemoryRow, edit: Directive, said: dict[
 def _mended(remark: Remark, edit: Directive, note: Message, heard_in_note: list[Remark]) -> Remark | None:
     """A correction that is only a date moves a dated remark. Any other replaces its words, or for a fact voids it."""
     text, due = dated(note.text, note.at, "future" if remark.due else None)
+    if remark.due and not due:
+        text, due = _dated_in_the_past(note, remark) or (text, due)
     if due and remark.due and (edit.kind == "correct" or text.strip(" .") == f"[{due.words}]"):
         return replace(remark, text=remark.text.replace(f"[{remark.due.words}]", f"[{due.words}]"), due=due)
     if edit.kind == "correct":
@@ -49,3 +52,12 @@ def _mended(remark: Remark, edit: Directive, note: Message, heard_in_note: list[
         kind = "news"  # "It was called off" leaves nothing to follow up
     chances = {kind: 1.0, "major": remark.chance("major")}
     return replace(remark, text=text, due=due or remark.due, chances=chances, context="", verbatim=False)
+
+
+def _dated_in_the_past(note: Message, remark: Remark) -> tuple[str, Due] | None:
+    """The right date may have passed since the remark was made."""
+    phrase = next((each for each in note.times_named if each.period.end > remark.origin.at), None)
+    if phrase is None:
+        return None
+    due = Due(phrase.period.start, phrase.period.end, weekday_words(phrase.period.start))
+    return f"{note.text[: phrase.span[0]]}[{due.words}]{note.text[phrase.span[1] :]}", due

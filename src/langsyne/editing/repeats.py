@@ -17,7 +17,7 @@ from langsyne.extraction import model
 from langsyne.language.date_words import MONTHS, WEEKDAYS
 from langsyne.language.sentences import Span, sentences
 from langsyne.language.words import terms, words
-from langsyne.search.index import NOBODY, Index, Rows
+from langsyne.search.index import NOBODY, Index, Rows, places_in
 
 Terms = frozenset[str]
 
@@ -73,7 +73,12 @@ class Repeats:
         self, index: Index, forgotten: Sequence[Forgotten], values: Sequence[Value], remains: dict[int, str]
     ) -> None:
         """`remains` is what will be left of each message that changes."""
-        self._index, self._forgotten, self._values = index, forgotten, values
+        self._index, self._forgotten = index, forgotten
+        self._values: dict[str, list[Value]] = defaultdict(list)  # by one of their terms
+        self._values_at: dict[int, list[Value]] = defaultdict(list)
+        for value in values:
+            self._values[min(value.terms)].append(value)
+            self._values_at[value.said_at].append(value)
         self._remains = [set(terms(text)) for seq, text in remains.items() if text and not self._is_machine(seq)]
         self._others = index.live & ~index.by_machine & ~index.on_screen & ~np.isin(index.seq, list(remains))
         self._is_lost, self._is_name = cache(self._is_lost_uncached), cache(self._is_name_uncached)
@@ -91,7 +96,8 @@ class Repeats:
         lost = [frozenset([term]) for term in self._since if self._is_lost(frozenset([term]))]
         phrases = {phrase for own in self._phrases.values() for phrase in own}
         traces = [(each, min(map(self._since.__getitem__, each))) for each in (*lost, *phrases)]
-        for trace, since in (*traces, *((each.terms, each.said_at) for each in self._values)):
+        traces += [(each.terms, each.said_at) for own in self._values.values() for each in own]
+        for trace, since in traces:
             rows = self._holding(trace)
             found |= dict.fromkeys(rows[index.said_at[rows] >= since].tolist(), Distance.FAR)
         for row, distance in self._neighbours():
@@ -125,7 +131,8 @@ class Repeats:
             distance is Distance.REPLY
             or self._is_lost(value.terms)
             or (not value.is_still_stated and _tells(sentence, value, distance))
-            for value in self._values
+            for term in said
+            for value in self._values.get(term, ())
             if value.terms <= said and (distance is Distance.REPLY or value.said_at <= at)
         )
 
@@ -167,11 +174,11 @@ class Repeats:
                 yield asked, Distance.REPLY
 
     def _asks_for_a_value(self, row: int, answer: int) -> bool:
-        held = (self._holding(value.terms) for value in self._values if value.said_at == self._index.said_at[answer])
+        held = (self._holding(value.terms) for value in self._values_at.get(int(self._index.said_at[answer]), ()))
         return any(row in rows and answer not in rows for rows in held)
 
     def _holding(self, trace: Iterable[str]) -> Rows:
-        rows: Rows = reduce(np.intersect1d, map(self._index.rows_holding, trace))
+        rows: Rows = reduce(_in_both, sorted(map(self._index.rows_holding, trace), key=len))
         return rows[self._index.live[rows]]
 
     def _is_lost_uncached(self, trace: Terms) -> bool:
@@ -186,6 +193,10 @@ class Repeats:
 
     def _is_machine(self, seq: int) -> bool:
         return bool(self._index.by_machine[self._index.seq.searchsorted(seq)])
+
+
+def _in_both(few: Rows, many: Rows) -> Rows:
+    return few[places_in(many, few) != NOBODY]
 
 
 def _spellings(sentence: str) -> Iterator[tuple[str, _Spelling]]:

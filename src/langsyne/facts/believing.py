@@ -11,7 +11,7 @@ Each assertion meets only the beliefs that share its slot or a word with it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from langsyne.extraction.labels import RISKS, SURE_TO_CHANGE, SURE_TO_DENY_A_RISK, SURE_TO_RENAME
@@ -60,17 +60,21 @@ class Beliefs:
         if slots.is_a_parting(new) and said.claim.confidence >= SURE_TO_CHANGE:
             self._part(said, subject)
 
-    def strike_out(self, said: Assertion, subject: Being, right: Belief | None) -> None:
-        """Keep a claim that `correct` overruled as history, without letting it touch any other belief."""
-        wrong = _proposed(said, subject)
-        if right and slots.repeats(wrong, right, Holds.ONE):
-            self._confirm(said, right, wrong)
-            return
+    def strike_out(self, said: Assertion, subject: Being, given: Sequence[Belief]) -> bool:
+        """Keep a claim that `correct` overruled as history, without letting it touch any other belief.
+
+        False if it stands, as one of the values `given` only says it more fully.
+        """
+        wrong, right = _proposed(said, subject), given[0] if given else None
+        if same := next((each for each in given if slots.is_said_more_fully(wrong, each)), None):
+            self._confirm(said, same, wrong)
+            return False
         struck = (each for each in self.under(subject, slots.headings(wrong)) if each.retracted)
         if same := next((each for each in struck if slots.repeats(wrong, each, Holds.ONE)), None):
             self._confirm(said, same, wrong)
         else:
             self._file(said, wrong).retract(right.sources[-1] if right else None, right)
+        return True
 
     def _assert(self, said: Assertion, new: Belief, near: list[Belief], holds: Holds) -> None:
         standing = [belief for belief in near if belief.is_open(said.at)]
@@ -116,7 +120,9 @@ class Beliefs:
             belief.valid_from = new.valid_from
             for earlier in belief.predecessors:
                 earlier.valid_to = max(new.valid_from, earlier.valid_from or new.valid_from)
-        if new.attribute == "favourite" or (new.gist.how_often and not belief.gist.how_often):
+        is_corrected = any(each.overrules for each in belief.sources[:-1])
+        is_fuller = new.attribute == "favourite" or (new.gist.how_often and not belief.gist.how_often)
+        if (said.overrules or is_fuller) and not is_corrected:  # a value that was typed stays as it was typed
             belief.attribute, belief.key, belief.value = new.attribute, new.key, new.value
             self._index(belief)
         return belief
@@ -194,7 +200,7 @@ def _weigh(said: Assertion, belief: Belief, other: Belief, holds: Holds) -> None
         return  # a change with no date has yet to happen
     last = other.sources[-1]
     together = mode == "holds" or (mode == last.claim.mode == "new" and start == other.valid_from)
-    if together and last.origin.seq == said.origin.seq:
+    if together and (last.overrules or last).origin.seq == (said.overrules or said).origin.seq:
         return  # "I live in Leeds and Ghent", "We've moved to Glasgow, to Partick"
     if mode != "soon" and not other.has_begun(said.at):
         if other.valid_from and belief.valid_to is None:  # the coming change will replace this value too

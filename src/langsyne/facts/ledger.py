@@ -7,6 +7,7 @@ all that it holds can be appended, with the same result as starting again.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import NamedTuple
 
 from langsyne.extraction import mentions
 from langsyne.extraction.statement import GAME, MENTION, Claim
@@ -16,6 +17,7 @@ from langsyne.facts.references import Assertion, Origin, References
 from langsyne.journal.directives import Anchor, Directive
 from langsyne.journal.settings import Settings
 from langsyne.language.english import speaks_of_self
+from langsyne.language.words import terms
 
 Stated = tuple[Claim, Origin]
 
@@ -28,6 +30,20 @@ class Correction:
 
     wrong: Anchor
     right: Stated | None
+    note: int
+    """The position of its note. Those of the latest stand, and one note may give several values."""
+
+
+class Rejection(NamedTuple):
+    """Words of a message that a correction overruled or reworded."""
+
+    seq: int
+    said_at: datetime
+    value: frozenset[str]
+    """The terms by which a repeat of it is known, if it has any."""
+    quote: frozenset[str]
+    note: int | None = None
+    """The seq of a rewording."""
 
 
 class Ledger:
@@ -37,14 +53,16 @@ class Ledger:
         settings: Settings,
         directives: Sequence[Directive] = (),
         corrections: Sequence[Correction] = (),
+        reworded: Iterable[Rejection] = (),
     ) -> None:
+        self.rejections = list(reworded)
         self.settings = settings
         self.directed = {anchor.message_id for directive in directives for anchor in directive.anchors}
         self._references = References()
         self.games = self._references.games
         self._latest: tuple[datetime, int] | None = None
         self._corrections: dict[str, list[Correction]] = {}
-        for correction in corrections:
+        for correction in sorted(corrections, key=lambda each: each.note):
             self._corrections.setdefault(correction.wrong.message_id, []).append(correction)
         self._edits = directives, corrections
         self._set_apart: dict[str, list[Stated]] = {}
@@ -140,16 +158,22 @@ class Ledger:
                 continue
             elif said.about is None and said.origin.speaker != PERSON and not _speaks_of_self(said.claim):
                 subject = self.entities.person  # "The dentist is on Friday", from a calendar
-            rulings = [
-                _ruling(said, each)
-                for each in self._corrections.get(said.origin.message_id, ())
-                if covers(each.wrong, said)
-            ]
-            *wrong, right = [said, *rulings]
-            if right:
-                self.beliefs.hear(right, subject)
-            for each in filter(None, wrong):
-                self.beliefs.strike_out(each, subject, self.beliefs.stated_by.get(right.place) if right else None)
+            if own := [each for each in self._corrections.get(said.origin.message_id, ()) if covers(each.wrong, said)]:
+                self._hear_corrected(said, subject, own)
+            else:
+                self.beliefs.hear(said, subject)
+
+    def _hear_corrected(self, said: Assertion, subject: Being, corrections: Sequence[Correction]) -> None:
+        latest = corrections[-1].note
+        right = list(filter(None, (_ruling(said, each) for each in corrections if each.note == latest)))
+        earlier = filter(None, (_ruling(said, each) for each in corrections if each.note != latest))
+        for each in right:
+            self.beliefs.hear(each, subject)
+        beliefs = list(filter(None, (self.beliefs.stated_by.get(each.place) for each in right)))
+        for each in (said, *earlier):
+            if self.beliefs.strike_out(each, subject, beliefs):
+                value, quote = (frozenset(terms(words)) for words in (each.claim.value, each.claim.quote))
+                self.rejections.append(Rejection(each.origin.seq, each.origin.at, value, quote))
 
     def _merge(self, directives: Sequence[Directive]) -> None:
         """A later split undoes a merge."""

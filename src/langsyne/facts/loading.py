@@ -10,13 +10,14 @@ from sqlalchemy import Connection, func, select
 
 from langsyne.extraction.statement import ANSWER, FOLLOWER, Claim
 from langsyne.facts import edits, rows
-from langsyne.facts.ledger import Correction, Ledger
+from langsyne.facts.ledger import Correction, Ledger, Rejection
 from langsyne.journal import directives, readings
 from langsyne.journal.directives import Anchor, Directive
 from langsyne.journal.following import mark_of
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message
 from langsyne.journal.visits import ON_SCREEN
+from langsyne.language.words import terms
 from langsyne.storage.cache import Cache
 from langsyne.storage.schema import claims, from_micros, messages
 
@@ -73,7 +74,9 @@ def load(connection: Connection, memory: MemoryRow, without: Sequence[Anchor] = 
         stated = [each for each in stated if not edits.under_any(going.get(each[1].message_id, ()), each)]
     corrections = [_correction(connection, memory, each) for each in given if each.kind == "correct"]
     values = [each.anchors[1] for each in given if each.kind == "correct"]
-    return Ledger([each for each in stated if not edits.under_any(values, each)], memory.settings, given, corrections)
+    reworded = [_rewording(connection, memory, each) for each in given if each.kind == "reword" and each.anchors[0].end]
+    stated = [each for each in stated if not edits.under_any(values, each)]
+    return Ledger(stated, memory.settings, given, corrections, reworded)
 
 
 def _points_into(directive: Directive, words: Mapping[str, Sequence[Anchor]]) -> bool:
@@ -85,16 +88,22 @@ def _correction(connection: Connection, memory: MemoryRow, directive: Directive)
     wrong, (message_id, start, end) = directive.anchors
     row = connection.execute(select(messages).filter_by(memory_id=memory.id, id=message_id)).one()
     if not (value := row.text[start:end]):
-        return Correction(wrong, None)
+        return Correction(wrong, None, row.position)
     times = (
         each.period
         for each in Message.of(row, memory.settings).times_named
         if each.span[0] < end and start < each.span[1]
     )
     period = next(((each.start, each.end) for each in times), None)
-    return Correction(
-        wrong, (Claim(ANSWER, value, (start, end), row.text, 0, period=period), rows.origin_of(row, memory))
-    )
+    claim = Claim(ANSWER, value, (start, end), row.text, 0, period=period)
+    return Correction(wrong, (claim, rows.origin_of(row, memory)), row.position)
+
+
+def _rewording(connection: Connection, memory: MemoryRow, directive: Directive) -> Rejection:
+    own = select(*messages.c["seq", "said_at", "text"]).filter_by(memory_id=memory.id)
+    old, note = (connection.execute(own.filter_by(id=each.message_id)).one() for each in directive.anchors)
+    quote = frozenset(terms(old.text[slice(*directive.anchors[0][1:])]))
+    return Rejection(old.seq, from_micros(old.said_at), frozenset(), quote, note.seq)
 
 
 def _caught_up(ledger: Ledger, connection: Connection, memory: MemoryRow, after: int, through: int) -> bool:

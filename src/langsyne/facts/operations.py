@@ -1,18 +1,15 @@
 """What a caller can do with facts and entities. Every edit is a directive in the journal, so it outlives a rebuild."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from itertools import chain
+from itertools import chain, product
 
 from langsyne.errors import InvalidInput
-from langsyne.extraction.labels import KEYED
-from langsyne.extraction.local import claims_of
-from langsyne.extraction.statement import ANSWER, MENTION, Claim
-from langsyne.facts import edits, results, slots
+from langsyne.extraction.statement import MENTION, Claim
+from langsyne.facts import corrections, edits, results, slots
 from langsyne.facts.beliefs import Belief
 from langsyne.facts.choosing import Choice
 from langsyne.facts.entities import PERSON, Reference
@@ -35,10 +32,7 @@ CONFLICT_PREFIX = "c_"  # of a brief's line with every side of a conflict; the r
 PREFIXES = (FACT_PREFIX, ENTITY_PREFIX, CONFLICT_PREFIX)
 
 _SETTLED = "(A conflict was settled.)"
-_LONGEST_BARE_VALUE = 6  # words
-_A_SENTENCE = re.compile(
-    r"\b(?:i|my|we|he|she|they|it|that|this|is|was|no|not|wrong|never|actually|sorry)\b", re.IGNORECASE
-)
+_NO_VALUE = 0, 0
 
 Stating = tuple[Anchor, Claim | None]
 """Words that go, with their claim as it was understood if its value is what is forgotten."""
@@ -88,11 +82,14 @@ class FactOperations:
         with self._ledger(scope) as ledger:
             if (found := _line(ledger, fact_id)) is None:
                 raise InvalidInput(f"there is no fact with the id {fact_id!r}")
-            belief = found[1][0]
+            (belief, *others), settings = found[1], ledger.settings
             wrong = anchors_of(belief)
-            attribute, settings = belief.attribute, ledger.settings
-        draft, message = writing.correction(text, settings, self._journal.clock())
-        return self._overrule(scope, wrong, draft, message, self._value_in(message, attribute))
+            rest = [anchor for each in others for anchor in anchors_of(each) if each not in belief.rivals]
+        draft, note = writing.correction(text, settings, self._journal.clock())
+        values = corrections.values_in(note, belief)
+        is_the_same = [note.text[slice(*each)] for each in values] == [belief.value]
+        pairs = [*product(wrong, values or [_NO_VALUE]), *product(() if is_the_same else rest, [_NO_VALUE])]
+        return self._overrule(scope, pairs, draft, note)
 
     def confirm(self, scope: Scope, fact_id: str) -> str:
         """A correction with no value, of each rival. Its note quotes neither side, so that either can be forgotten."""
@@ -103,13 +100,14 @@ class FactOperations:
                 raise InvalidInput(f"there is no fact in conflict with the id {fact_id!r}")
             wrong = [anchor for rival in belief.opponents(now) for anchor in anchors_of(rival)]
             settings = ledger.settings
-        return self._overrule(scope, wrong, *writing.correction(_SETTLED, settings, self._journal.clock()), (0, 0))
+        settled = writing.correction(_SETTLED, settings, self._journal.clock())
+        return self._overrule(scope, product(wrong, [_NO_VALUE]), *settled)
 
-    def _overrule(self, scope: Scope, wrong: list[Anchor], draft: Draft, message: Message, value: Span) -> str:
-        right = Anchor(message.id, *value)
-        given = [Directive("correct", message.recorded_at, (anchor, right)) for anchor in dict.fromkeys(wrong)]
+    def _overrule(self, scope: Scope, pairs: Iterable[tuple[Anchor, Span]], draft: Draft, note: Message) -> str:
+        """Each pair is a wrong claim, and where the note gives a value for it."""
+        given = [Directive("correct", note.recorded_at, (wrong, Anchor(note.id, *value))) for wrong, value in pairs]
         writing.add(self._journal, scope, [draft], given=self._shaped(scope, given))
-        return message.id
+        return note.id
 
     def merge(self, scope: Scope, entity: str, other: str) -> None:
         with self._ledger(scope) as ledger:
@@ -134,28 +132,6 @@ class FactOperations:
         with self._journal.database.read() as connection:
             memory = memories.find(connection, scope)
             return edits.with_shapes(connection, memory, given) if memory else given
-
-    def _value_in(self, message: Message, attribute: str) -> Span:
-        """Where a correction gives the right value. Nowhere, if it only says that the fact is wrong."""
-        read = claims_of(message)
-        stated = [claim for claim in read if claim.mode in ("holds", "new", "fix", "soon") and claim.value]
-        fitting = [
-            claim
-            for claim in stated
-            if claim.attribute in (attribute, ANSWER) or (claim.attribute, attribute) == (MENTION, "relative")
-        ]
-        bare = message.text.strip().rstrip(".")
-        if (
-            len(bare.split()) <= _LONGEST_BARE_VALUE
-            and not _A_SENTENCE.search(bare)
-            and (len(bare.split()) < 3 or not read)
-        ):
-            start = message.text.index(bare)
-            return start, start + len(bare)
-        values = fitting or [
-            claim for claim in stated if claim.attribute != MENTION and claim.key and attribute in KEYED
-        ]
-        return values[0].span if values else (0, 0)
 
     @contextmanager
     def _ledger(self, scope: Scope) -> Iterator[Ledger]:
@@ -195,7 +171,9 @@ def _stating(ledger: Ledger, beliefs: Sequence[Belief]) -> list[Stating]:
     """With their endings, and with the words that a correction overruled, lest those hold again."""
     sources = [(said, belief) for belief in beliefs for said in belief.sources]
     found: list[Stating] = [(_anchor(said), said.claim) for said, _ in sources]
-    overruled = (said.overrules for said, belief in sources if not belief.retracted)
+    overruled = (
+        said.overrules for said, belief in sources if not belief.retracted and _is_alone(ledger, said, beliefs)
+    )
     found += [(_anchor(said), said.claim) for said in overruled if said]
     links = (link for own in ledger.beliefs.by_message.values() for link in own)
     found += [(_anchor(said), None) for said, belief in links if belief in beliefs]
@@ -204,6 +182,12 @@ def _stating(ledger: Ledger, beliefs: Sequence[Belief]) -> list[Stating]:
     mentions = {(seq, being) for seq, being, belief in named if being is not belief.subject}
     beside = (said for said in ledger.assertions if mentions and (said.origin.seq, ledger.subject_of(said)) in mentions)
     return found + [(_anchor(said), None) for said in beside]
+
+
+def _is_alone(ledger: Ledger, said: Assertion, going: Sequence[Belief]) -> bool:
+    """No other value of its correction stays."""
+    siblings = ledger.beliefs.by_message[said.origin.seq]
+    return all(belief in going for each, belief in siblings if each.overrules is said.overrules)
 
 
 def _stating_entities(ledger: Ledger, is_wanted: Callable[[Entity], bool]) -> list[Stating]:

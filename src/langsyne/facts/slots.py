@@ -121,6 +121,11 @@ def repeats(new: Belief, old: Belief, holds: Holds) -> bool:
     return keyless and new.attribute != old.attribute and _kindred(new, old) and same_value(new, old, loosely=False)
 
 
+def is_said_more_fully(old: Belief, new: Belief) -> bool:
+    """As "Tidewater" is by "Tidewater Ltd". "Peanuts and sesame" is not by "peanuts"."""
+    return repeats(old, new, Holds.ONE) and (old.attribute == "when" or old.gist.terms <= new.gist.terms)
+
+
 def opposes(new: Belief, old: Belief) -> bool:
     related = same_slot(new, old) or (_kindred(new, old) and not (new.key and old.key))
     counted = new.attribute in _COUNTED and new.gist.terms == old.gist.terms

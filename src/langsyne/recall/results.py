@@ -48,7 +48,7 @@ class Evidence:
     facts: list[Fact] = field(default_factory=list)
     """The facts that it states or ends."""
     superseded: bool = False
-    """The claim in it that matches the question was replaced or retracted."""
+    """What it says of the question was replaced, or it holds a rejected value and no fact of it answers."""
     position: int = field(default=0, compare=False)
     """Orders one memory's messages where `at` is equal."""
     highlights: list[tuple[int, int]] = field(default_factory=list)

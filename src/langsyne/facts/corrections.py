@@ -1,0 +1,158 @@
+"""Finding the values that a correction gives for a fact. One that cannot be understood is refused."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from langsyne.errors import InvalidInput
+from langsyne.extraction import mentions
+from langsyne.extraction.labels import KEYED
+from langsyne.extraction.local import claims_of
+from langsyne.extraction.statement import ANSWER, MENTION, Claim
+from langsyne.facts.attributes import ATTRIBUTES
+from langsyne.facts.beliefs import Belief
+from langsyne.journal.messages import Message
+from langsyne.language.sentences import Span
+from langsyne.language.words import Word, terms, words
+
+_LONGEST_BARE_VALUE = 8  # words
+_LISTED = ("allergy", "medication", "health", "language")  # "and" joins two of these, unlike in "fish and chips"
+_PERSONAL = frozenset("i my we our he his she her they their it its that this is was are".split())
+_DENYING = frozenset("no not never nope wrong false untrue incorrect mistake none".split())
+_OPENERS = frozenset(("actually", "sorry"))
+_POLITE = frozenset(terms("actually sorry please mean meant name called right correct true should now instead"))
+
+
+def values_in(correction: Message, belief: Belief) -> list[Span]:
+    """Empty if it only says that the fact is wrong."""
+    typed = _Typed(correction, belief)
+    if not typed.words:
+        raise _refusal("the correction has no words", "the right value")
+    if typed.is_bare and belief.negated:
+        raise _refusal(f"the fact is a denial ({belief.phrase()}), so a bare value could mean either", "a sentence")
+    if belief.attribute == "medication" and typed.is_a_dose:
+        raise _refusal("a dose alone names no medicine", "the name and the dose")
+    values = typed.listed(0) if typed.is_bare else typed.after_the_lead() or typed.stated() or typed.named()
+    given = [correction.text[slice(*each)].casefold() for each in values]
+    if typed.adds and belief.value.casefold() not in given:
+        raise _refusal(f"a correction takes the place of {belief.value!r}", "every value that is right")
+    is_unchanged = given == [belief.value.casefold()]
+    if (is_unchanged and typed.unexplained(values)) or not (values or typed.says_it_is_wrong):
+        raise _refusal(f"no value in place of {belief.value!r} could be told from that", 'it alone, or "That is wrong"')
+    return values
+
+
+def _refusal(why: str, instead: str) -> InvalidInput:
+    return InvalidInput(f"nothing was changed, as {why}; send {instead}")
+
+
+class _Typed:
+    def __init__(self, correction: Message, belief: Belief) -> None:
+        self._text, self._belief = correction.text, belief
+        self.words = list(words(self._text))
+        self._claims = claims_of(correction)
+        verb = ATTRIBUTES[belief.attribute].says.partition("{")[0]
+        self._frame = frozenset(terms(f"{verb} {belief.key or ''} {belief.attribute}"))
+
+    @property
+    def is_bare(self) -> bool:
+        """As "Tidewater Energy Ltd" and "The Who" are, and "Lives in Leeds" and "It's Cedar" are not."""
+        is_titled = len(self.words) > 1 and self._text.istitle() and self._text.replace(" ", "").isalnum()
+        first = self.words[0]
+        is_a_verb = self._lower(first) == "has" or (bool(first.terms) and self._frame.issuperset(first.terms))
+        is_a_phrase = is_a_verb and len(self.words) > 1 and (not self.words[1].terms or self._lower(first)[-1] == "s")
+        return not is_a_phrase and (is_titled or (self._is_plain and self._lower(first) not in _OPENERS))
+
+    @property
+    def is_a_dose(self) -> bool:
+        return len(self.words) <= 2 and self._spelling(self.words[0])[0].isdigit()
+
+    @property
+    def adds(self) -> bool:
+        """As "also sesame" does. Taken for a correction, it would retract the other allergy."""
+        return any(self._lower(each) in ("also", "too") for each in self.words) or self._lower(self.words[0]) == "and"
+
+    @property
+    def says_it_is_wrong(self) -> bool:
+        """Or says something else in its place, which is learned from the note."""
+        return self._denies or any(each.attribute not in (MENTION, ANSWER) for each in self._claims)
+
+    def listed(self, first: int) -> list[Span]:
+        """All from this word on: one value, or for an allergy and the like one for each item."""
+        start = self.words[first].start if first else len(self._text) - len(self._text.lstrip(' "“'))
+        whole = start, len(self._text.rstrip(' .!"”\n'))
+        if self._belief.attribute not in _LISTED:
+            return [whole]
+        items: list[list[Word]] = [[]]
+        for word in self.words[first:]:
+            if self._lower(word) == "and" or (items[-1] and ", " in self._text[items[-1][-1].end : word.start]):
+                items.append([])
+            items[-1] += [word] * (self._lower(word) != "and")
+        spans = [(item[0].start, item[-1].end) for item in items if item]
+        return spans if len(spans) > 1 else [whole]
+
+    def after_the_lead(self) -> list[Span]:
+        """A name or a figure after the fact's own opening: "Lives in Leeds", "His name is Colin"."""
+        lead = list(takewhile(lambda word: (self._frame | _POLITE).issuperset(word.terms), self.words))
+        rest = self.words[len(lead) :]
+        is_ours = any(each.terms for each in lead) and not self._denies
+        is_a_name = all(self._is_a_name(each) for each in rest)
+        return self.listed(len(lead)) if is_ours and rest and is_a_name else []
+
+    def stated(self) -> list[Span]:
+        """The values that the reader finds."""
+        held = [each for each in self._claims if each.mode in ("holds", "new", "fix", "soon") and each.value]
+        fitting = list(filter(self._fits, held))
+        fitting = fitting or [each for each in held if each.attribute in KEYED and self._belief.attribute in KEYED]
+        spans = dict.fromkeys(self._whole_name(each.span) for each in fitting)
+        return list(spans)[: None if self._belief.attribute in (*_LISTED, "home") else 1]
+
+    def named(self) -> list[Span]:
+        """Failing those, a name or a figure that ends a sentence with nothing else in it: "No, it's Cedar"."""
+        rest = self.unexplained([])
+        is_a_name = all(map(self._is_a_name, rest))
+        is_denied = any(self._is_a_denial(each) for each in self.words[1:])
+        return [(rest[0].start, rest[-1].end)] if rest[-1:] == self.words[-1:] and is_a_name and not is_denied else []
+
+    def unexplained(self, values: Sequence[Span]) -> list[Word]:
+        return [
+            word
+            for word in self.words
+            if not (self._frame | _POLITE).issuperset(word.terms)
+            and not (self._is_a_denial(word) or any(start <= word.start < end for start, end in values))
+        ]
+
+    def _fits(self, claim: Claim) -> bool:
+        if self._belief.attribute == "relative" and claim.attribute in (MENTION, "name"):
+            return claim.attribute == "name" or mentions.parse(claim.value).name == claim.value
+        return claim.attribute in (self._belief.attribute, ANSWER)
+
+    def _whole_name(self, span: Span) -> Span:
+        """With the capitalised words that follow it, such as "Ltd"."""
+        end = span[1]
+        for word in self.words:
+            if word.start == end + 1 and self._text[end] == " " and word.terms and self._text[word.start].isupper():
+                end = word.end
+        return span[0], end
+
+    @property
+    def _is_plain(self) -> bool:
+        """Short, and with no pronoun, "is" or denial."""
+        is_personal = any(self._lower(each) in _PERSONAL and self._spelling(each) != "IT" for each in self.words)
+        return len(self.words) <= _LONGEST_BARE_VALUE and not (is_personal or self._denies)
+
+    def _is_a_name(self, word: Word) -> bool:
+        return self._text[word.start].isupper() or self._text[word.start].isdigit()
+
+    @property
+    def _denies(self) -> bool:
+        return any(map(self._is_a_denial, self.words))
+
+    def _is_a_denial(self, word: Word) -> bool:
+        return self._lower(word) in _DENYING or self._spelling(word).lower().endswith(("n't", "n’t"))
+
+    def _spelling(self, word: Word) -> str:
+        return self._text[word.start : word.end]
+
+    def _lower(self, word: Word) -> str:
+        """Without "'s" and the like."""
+        return self._spelling(word).lower().replace("’", "'").partition("'")[0]
