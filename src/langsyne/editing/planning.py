@@ -15,6 +15,7 @@ from langsyne.companion.operations import with_id
 from langsyne.editing import striking
 from langsyne.editing.plan import Plan
 from langsyne.editing.repeats import Distance, Forgotten, Repeats, Terms, Value
+from langsyne.extraction.labels import WEIGHTY
 from langsyne.extraction.statement import ANSWER, GAME, MENTION, OCCASION, Claim
 from langsyne.facts import rows
 from langsyne.facts.attributes import ATTRIBUTES
@@ -193,7 +194,7 @@ class Planner:
         for claim, at in stated:
             says = ATTRIBUTES[claim.attribute].says if claim.attribute in ATTRIBUTES else ""
             wording = frozenset(terms(f"{claim.quote} {says}"))
-            yield Value(_terms_of(claim), wording, at, claim.value.lower() in standing)
+            yield Value(_terms_of(claim), wording, at, claim.value.lower() in standing, claim.attribute in WEIGHTY)
 
     def _still_stated(self, values: Collection[str]) -> set[str]:
         value = func.lower(claims.c.value)

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import cache, reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +25,11 @@ Terms = frozenset[str]
 _NEARBY = 10  # messages
 _REPLY_MICROS = 30 * 60 * 1_000_000  # outside any conversation
 _OWN_WORDS = 2_000  # characters; a longer text is pasted, and its rare words are not the person's
+_CHATTY = 600  # characters; a longer reply is advice or a list
 _SHORTEST_NAME = 4
 _DATES = frozenset(terms(" ".join([*MONTHS, *WEEKDAYS])))
 _LISTENER = frozenset("you your you're you've you’re you’ve".split())
+_ADVISING = frozenset("can could should would might must".split())
 
 
 class Forgotten(NamedTuple):
@@ -44,6 +47,8 @@ class Value(NamedTuple):
     said_at: int
     is_still_stated: bool
     """By a message that stays."""
+    is_weighty: bool
+    """As an illness or an employer is, which the assistant would hardly bring up by chance."""
 
 
 class _Spelling(NamedTuple):
@@ -84,6 +89,7 @@ class Repeats:
         self._is_lost, self._is_name = cache(self._is_lost_uncached), cache(self._is_name_uncached)
         self._since: dict[str, int] = {}
         self._phrases: dict[str, set[Terms]] = defaultdict(set)
+        self._mine: set[str] = set()
         self._spellings: dict[str, _Spelling] = {}
         for each in sorted(forgotten, key=lambda each: each.said_at):
             for start, end in sentences(each.text):
@@ -106,9 +112,11 @@ class Repeats:
 
     def spans_in(self, text: str, at: int, distance: Distance) -> list[Span]:
         """The sentences of a text, written at this time, that are repeats."""
-        return [span for span in sentences(text) if self._is_repeat(text[slice(*span)], at, distance)]
+        is_short = len(text) <= _CHATTY or distance in (Distance.REPLY, Distance.COPY)
+        return [span for span in sentences(text) if self._is_repeat(text[slice(*span)], at, distance, is_short)]
 
-    def _is_repeat(self, sentence: str, at: int, distance: Distance) -> bool:
+    def _is_repeat(self, sentence: str, at: int, distance: Distance, is_short: bool) -> bool:
+        """In a long answer, one word in common is likelier the assistant's own knowledge."""
         own = subject_of(sentence).terms
         shared = {term for term in own if self._since.get(term, at + 1) <= at}
         lost = {term for term in shared if self._is_lost(frozenset([term]))}
@@ -116,20 +124,21 @@ class Repeats:
         is_alike = (
             self._holds_a_value(sentence, at, distance)
             or (distance is Distance.REPLY and len(shared) > 1)
-            or (distance <= Distance.NEARBY and bool(lost))
+            or (distance <= Distance.NEARBY and is_short and bool(lost))
             or (distance is Distance.COPY and bool(lost) and 2 * len(shared) > len(own))
-            or any(_is_most(each & shared, own, each) and self._is_lost(each & shared) for each in phrases)
-            or any(_is_yours(sentence, term) for term in lost)
+            or any(_is_most(each & shared, own, each, is_short) and self._is_lost(each & shared) for each in phrases)
+            or not lost.isdisjoint(self._mine & _owned(sentence, "your"))
         )
         if is_alike and (distance is Distance.REPLY or not self._names_another(sentence, phrases)):
             return True
-        return any(map(self._is_name, lost))
+        is_personal = is_short or distance is Distance.NEARBY or not lost.isdisjoint(_owned(sentence, "your"))
+        return is_personal and any(map(self._is_name, lost))
 
     def _holds_a_value(self, sentence: str, at: int, distance: Distance) -> bool:
         said = frozenset(terms(sentence))
         return any(
             distance is Distance.REPLY
-            or self._is_lost(value.terms)
+            or ((value.is_weighty or distance is not Distance.FAR) and self._is_lost(value.terms))
             or (not value.is_still_stated and _tells(sentence, value, distance))
             for term in said
             for value in self._values.get(term, ())
@@ -146,6 +155,7 @@ class Repeats:
 
     def _note(self, sentence: str, source: Forgotten) -> None:
         phrase = subject_of(sentence).terms - _DATES
+        self._mine |= _owned(sentence, "my")
         for term in phrase:
             self._since.setdefault(term, source.said_at)
             if len(phrase) > 1 and not sentence.endswith("?"):
@@ -204,21 +214,25 @@ def _spellings(sentence: str) -> Iterator[tuple[str, _Spelling]]:
         yield from ((term, _Spelling(sentence[start:end], start == 0)) for term in own[-1:])
 
 
-def _is_most(common: Terms, sentence: Terms, phrase: Terms) -> bool:
-    """Of either."""
-    return (len(common) > 1 and 2 * len(common) > len(sentence)) or len(common) >= max(3, 0.75 * len(phrase))
+def _is_most(common: Terms, sentence: Terms, phrase: Terms, is_short: bool) -> bool:
+    """Of both, or in a short message nearly all of the phrase."""
+    is_most_of_both = 2 * len(common) > max(len(sentence), len(phrase)) and len(common) >= (2 if is_short else 3)
+    return is_most_of_both or (is_short and len(common) >= max(3, 0.75 * len(phrase)))
 
 
-def _is_yours(sentence: str, term: str) -> bool:
-    return _tells(sentence, Value(frozenset([term]), frozenset(), 0, False), Distance.FAR)
+def _owned(sentence: str, possessive: str) -> set[str]:
+    """The terms just after "my" or "your"."""
+    pairs = pairwise(words(sentence))
+    return {term for one, other in pairs if sentence[one.start : one.end].lower() == possessive for term in other.terms}
 
 
 def _tells(sentence: str, value: Value, distance: Distance) -> bool:
-    """As "your lupus" and "you live in Leeds" do, and "you could visit Leeds" does not."""
+    """As "your lupus" and "you live in Leeds" do, and "you could live in Leeds" does not."""
     is_of_the_person = distance is Distance.COPY
     for word in words(sentence):
         if is_of_the_person and not value.terms.isdisjoint(word.terms):
             return True
-        is_listener = sentence[word.start : word.end].lower() in _LISTENER
-        is_of_the_person = is_listener or (is_of_the_person and value.wording.issuperset(word.terms))
+        spelt = sentence[word.start : word.end].lower()
+        goes_on = is_of_the_person and value.wording.issuperset(word.terms) and spelt not in _ADVISING
+        is_of_the_person = spelt in _LISTENER or goes_on
     return False
