@@ -4,7 +4,6 @@ import pytest
 
 from langsyne import InvalidInput
 
-pytestmark = pytest.mark.served_too
 embedded = pytest.mark.parametrize("location", ["sqlcipher"], indirect=True)
 
 TYPED = [
@@ -26,6 +25,7 @@ def fact(memory, value):
     return next(fact for fact in memory.facts() if fact.value == value)
 
 
+@embedded
 def test_a_fact_takes_what_was_typed_or_says_why_not(memory, tell, values):
     tell("2026-01-05 I live in Glasgow, in Partick.", "2026-01-06 I'm allergic to peanuts.")
     tell("2026-01-07 I work at Tidewater Energy. My manager is Callum.")

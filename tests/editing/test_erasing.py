@@ -1,9 +1,5 @@
 """What erasing leaves: the person's protections, and hashes that stop a client's history."""
 
-import pytest
-
-pytestmark = pytest.mark.served_too
-
 
 def history(*texts):
     return [{"role": ("user", "assistant")[place % 2], "content": text} for place, text in enumerate(texts)]
@@ -35,6 +31,7 @@ def test_a_client_cannot_resend_what_was_erased_but_a_restore_and_an_import_work
     memory.forget(memory.messages()[0].id)
     assert [memory.erase(), memory.erase()] == [3, 0]
     assert "zorvaline" not in str(list(store.export()))
+    assert (store.memories(), store.status().memories) == ([], 0)
     memory.relay(history(*said, "I keep bees"))
     assert texts(memory) == ["I keep bees"]
     memory.erase()

@@ -6,7 +6,6 @@ from langsyne import InvalidInput
 from langsyne.editing import striking
 from langsyne.extraction.statement import MENTION, Claim
 
-pytestmark = pytest.mark.served_too
 embedded = pytest.mark.parametrize("location", ["sqlcipher"], indirect=True)
 
 
@@ -67,9 +66,11 @@ def test_a_forgotten_fact_takes_its_words_and_their_repeats(memory, tell, values
         "2026-05-09T12:01 assistant:: Try a lentil dal. It suits people with diabetes.",
         "2026-05-20 I have diabetes.",
     )
-    polish, older = fact(memory, "Polish"), list(memory.export())
     memory.companion.keep("Speaks Polish")
+    memory.companion.keep("Manages diabetes")
+    memory.pin("Has diabetes")
     memory.pin("Has diabetes. Likes short answers.")
+    polish, older = fact(memory, "Polish"), list(memory.export())
     assert memory.forget(fact(memory, "diabetes").id) == 1
     assert fact(memory, "Polish").id == polish.id
     memory.restore(older)
@@ -116,6 +117,7 @@ def test_a_message_that_was_sent_first_loses_what_it_quoted(store, clock):
     assert "interview" not in str(list(memory.export()))
 
 
+@embedded
 def test_a_correction_and_a_copied_pin_go_with_their_message(memory, tell, values, clock):
     tell("2026-05-01 I work at Alder.", "2026-05-02 I work at Alder.", "2026-05-03 I can't stand horror films.")
     memory.correct(fact(memory, "Alder").id, "Adeyemi Labs")
@@ -155,6 +157,7 @@ def test_a_resent_history_keeps_the_rest_of_a_struck_message_and_not_its_words(m
     assert len({each.conversation for each in memory.messages()}) == 1
 
 
+@pytest.mark.served_too
 def test_a_preview_lists_all_that_would_go_and_confirming_deletes_exactly_that(store, memory, tell, values):
     tell("2026-01-15 I live in Leeds.", "2026-04-15 I moved to Ghent.", "2026-04-15T12:01 assistant:: Ghent is lovely!")
     pin = memory.pin("Lives in Ghent")
@@ -178,6 +181,7 @@ def test_a_preview_lists_all_that_would_go_and_confirming_deletes_exactly_that(s
         memory.forget(confirm=stale.token)
 
 
+@embedded
 def test_a_topic_takes_what_names_it_and_shows_what_may(memory, tell, values):
     tell(
         "2026-05-01 My divorce from Tomas was finalised. I play the cello.",

@@ -142,8 +142,10 @@ def test_a_summary_goes_with_a_fact_from_a_message_that_the_brief_does_not_quote
     summary = "Bought a bicycle, and lives in Lugo."
     chat(memory, *turns, summary=summary, major=major, facts=[fact("Lugo", "home", "Lugo")])
     assert "Lugo" in timeline(memory)
+    older = list(memory.export())
     memory.forget(next(each.id for each in memory.facts() if each.value == "Lugo"))
-    assert "Lugo" not in memory.brief().text
+    memory.restore(older)
+    assert "Lugo" not in memory.brief().text + str(list(memory.export()))
 
 
 @BOTH

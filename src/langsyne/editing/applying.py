@@ -8,9 +8,9 @@ from sqlalchemy import Connection
 from langsyne.dialogue.resent.fingerprints import SENT_AS, as_sent
 from langsyne.editing import striking
 from langsyne.editing.plan import Plan
-from langsyne.editing.planning import unaffected
+from langsyne.editing.planning import jottings_going, unaffected
 from langsyne.facts import edits, rows
-from langsyne.journal import directives, forgetting, jottings, memories, pins, tombstones, writing
+from langsyne.journal import directives, forgetting, jottings, memories, pins, readings, tombstones, writing
 from langsyne.journal.core import CONSOLIDATE, Journal
 from langsyne.journal.directives import Anchor, Directive
 from langsyne.journal.memories import MemoryRow, Scope
@@ -30,10 +30,11 @@ def apply(journal: Journal, scope: Scope, plan: Plan) -> bool:
         if memory is None or (changed := unless_stale(connection, memory, plan)) is None:
             return False
         stored = jottings.of_memory(connection, memory)
+        records = [*plan.pins, *_copies(connection, memory, plan, changed)]
+        if changed or records:
+            tombstones.bury(journal.database, connection, memory, changed.values(), records)
         if jottings.drop(connection, memory, [each for each in stored if each.id in plan.jottings]):
             forgetting.request_purge(journal, connection)
-        if changed:
-            tombstones.bury(journal.database, connection, memory, changed.values())
         _omit(journal, connection, memory, plan)
         if plan.deleted:
             forgetting.delete(journal, connection, memory, sorted(plan.deleted))
@@ -51,6 +52,13 @@ def unless_stale(connection: Connection, memory: MemoryRow, plan: Plan) -> dict[
     changed = by_seq(connection, memory, plan.seqs)
     checksum = plan.checksum_of(changed, pins.of_memory(connection, memory.id))
     return changed if (memory.id, len(changed), checksum) == (plan.memory, len(plan.seqs), plan.checksum) else None
+
+
+def _copies(connection: Connection, memory: MemoryRow, plan: Plan, changed: Mapping[int, Message]) -> Iterator[str]:
+    """The ids of the jottings and readings that hold the words. A struck message stays, so they could be restored."""
+    yield from (each.id for each in jottings_going(connection, memory, plan, changed))
+    if revised := plan.revised:
+        yield from (id_ for id_, seqs in readings.seqs_held(connection, memory).items() if revised.intersection(seqs))
 
 
 def _omit(journal: Journal, connection: Connection, memory: MemoryRow, plan: Plan) -> None:

@@ -238,6 +238,17 @@ def tool_data(message: Message) -> list[str]:
     return [each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in given if each]
 
 
+def jottings_going(
+    connection: Connection, memory: MemoryRow, plan: Plan, changed: Mapping[int, Message]
+) -> list[Jotting]:
+    """All with words that a plan takes: those that it names, and those that came from its messages."""
+    stored = jottings.of_memory(connection, memory)
+    derived = {each.id for each in jottings.derived_from(connection, memory, plan.seqs)}
+    going = plan.jottings | derived.difference(each.id for each in unaffected(stored, plan, changed))
+    going |= {each.id for each in with_id(stored, plan.item)} if plan.item else set()
+    return [each for each in stored if each.id in going and jottings.text_of(each)]
+
+
 def unaffected(stored: Sequence[Jotting], plan: Plan, changed: Mapping[int, Message]) -> list[Jotting]:
     """The companion's edits that rest on words which stay, though other words of their messages are struck."""
     gone = {changed[seq].id for seq in plan.deleted}

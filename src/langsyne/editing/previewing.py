@@ -7,10 +7,9 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from langsyne.companion.operations import with_id
 from langsyne.editing import striking
 from langsyne.editing.plan import Plan, merged
-from langsyne.editing.planning import tool_data, unaffected
+from langsyne.editing.planning import jottings_going, tool_data
 from langsyne.editing.results import Deletion, FactChange, Passage
 from langsyne.facts import loading
 from langsyne.facts.loading import LedgerCache
@@ -71,13 +70,8 @@ def _of_copies(
     for pin in pins.of_memory(connection, memory.id):
         if pin.id in plan.pins:
             yield Passage(pin.id, "pin", pin.recorded_at, *_cut(pin.text, plan.pins[pin.id]))
-    stored = jottings.of_memory(connection, memory)
-    derived = {each.id for each in jottings.derived_from(connection, memory, plan.seqs)}
-    going = plan.jottings | derived.difference(each.id for each in unaffected(stored, plan, changed))
-    going |= {each.id for each in with_id(stored, plan.item)} if plan.item else set()
-    for each in stored:
-        if each.id in going and (text := jottings.text_of(each)):
-            yield Passage(each.id, "companion", each.at, text)
+    for each in jottings_going(connection, memory, plan, changed):
+        yield Passage(each.id, "companion", each.at, jottings.text_of(each))
 
 
 def _cut(text: str, spans: Sequence[Span]) -> tuple[str, str]:

@@ -206,7 +206,8 @@ class Repeats:
 
 
 def _in_both(few: Rows, many: Rows) -> Rows:
-    return few[places_in(many, few) != NOBODY]
+    both: Rows = few[places_in(many, few) != NOBODY]
+    return both
 
 
 def _spellings(sentence: str) -> Iterator[tuple[str, _Spelling]]:

@@ -15,7 +15,7 @@ from sqlalchemy import Connection, select
 
 from langsyne import limits
 from langsyne.errors import InvalidInput
-from langsyne.journal import checks
+from langsyne.journal import checks, tombstones
 from langsyne.journal.core import Record, plain
 from langsyne.journal.directives import Anchor
 from langsyne.journal.memories import MemoryRow
@@ -148,7 +148,9 @@ def of_memory(connection: Connection, memory: MemoryRow) -> list[Jotting]:
 
 
 def is_known(connection: Connection, memory: MemoryRow, jotting: Jotting) -> bool:
-    return connection.scalar(select(jottings.c.id).filter_by(memory_id=memory.id, id=jotting.id)) is not None
+    """Or was, and has been forgotten."""
+    stored = connection.scalar(select(jottings.c.id).filter_by(memory_id=memory.id, id=jotting.id))
+    return stored is not None or tombstones.is_buried_record(connection, memory, jotting.id)
 
 
 def store(database: Database, connection: Connection, memory: MemoryRow, given: Sequence[Jotting]) -> bool:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from langsyne import limits
 from langsyne.errors import InvalidInput
-from langsyne.journal import checks, forgetting, memories
+from langsyne.journal import checks, forgetting, memories, tombstones
 from langsyne.journal.core import CONSOLIDATE, Journal
 from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.language.scrubbing import scrub
@@ -60,6 +60,8 @@ def put(journal: Journal, scope: Scope, pin: Pin, *, overwrite: bool = True) -> 
         old = next((row for row in rows if row.id == pin.id), None) or next(alike, None)
         if old and (old.text == pin.text or not overwrite):
             return str(old.id)
+        if not overwrite and tombstones.is_buried_record(connection, memory, pin.id):
+            return pin.id
         limits.enforce("the memory", len(rows) + (old is None), limits.PINS, "pins")
         id_, position = (old.id, old.position) if old else (pin.id, rows[-1].position + 1 if rows else 0)
         row = {"id": id_, "position": position, "key": pin.key, "text": pin.text}

@@ -40,9 +40,16 @@ def keys_of(memory: MemoryRow) -> list[bytes]:
     return [joined[start : start + KEY_BYTES] for start in range(0, len(joined), KEY_BYTES)]
 
 
-def bury(database: Database, connection: Connection, memory: MemoryRow, forgotten: Iterable[Message]) -> None:
+def bury(
+    database: Database,
+    connection: Connection,
+    memory: MemoryRow,
+    forgotten: Iterable[Message],
+    records: Iterable[str] = (),
+) -> None:
+    """`records` are the ids of pins, readings and jottings, which an older export would bring back."""
     keys = _keys_to_write_with(memory)
-    digests: set[bytes] = set()
+    digests = {_digest(keys[0], ("record", id_)) for id_ in records}
     for each in (form for message in forgotten for form in (message, _without_contacts(message))):
         digests.update(_digest(keys[0], mark) for mark in (*_marks(each, True), *_marks(each, False)))
         digests.update(_content_digests(keys[0], each))
@@ -74,6 +81,10 @@ def buried(connection: Connection, memory: MemoryRow, arrivals: Sequence[tuple[M
     """The ids of the forgotten among these messages, each given with whether its sender dated it."""
     marked = ((message.id, mark) for message, dated in arrivals for mark in _marks(message, dated))
     return _found(connection, memory, marked)
+
+
+def is_buried_record(connection: Connection, memory: MemoryRow, id_: str) -> bool:
+    return bool(_found(connection, memory, [(id_, ("record", id_))]))
 
 
 def buried_contents(connection: Connection, memory: MemoryRow, contents: Iterable[str]) -> set[str]:
