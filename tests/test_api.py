@@ -16,6 +16,7 @@ def test_the_root_exports_are_these():
         "Answer",
         "Brief",
         "Companion",
+        "Deletion",
         "Dialogue",
         "EncoderUnavailable",
         "Entity",

@@ -80,7 +80,10 @@ class Memory:
         """What the person's windows showed: recording it, the policy for that, the workstream and the standup."""
         from langsyne.activity.facade import Activity
 
-        return Activity(self._journal, self._runtime.indexes, self._parts.worker.wake, self._scope)
+        def forget(selection: Selection) -> int:
+            return int(self._parts.forgetter.forget(self._scope, deletions.Request(selection)))
+
+        return Activity(self._journal, self._runtime.indexes, self._parts.worker.wake, forget, self._scope)
 
     def settings(self) -> Settings:
         """What `configure` has set, or the defaults."""

@@ -203,6 +203,16 @@ def test_a_topic_takes_what_names_it_and_shows_what_may(memory, tell, values):
             memory.forget(**refused)
 
 
+@embedded
+def test_shared_activity_takes_its_repeats(memory, clock):
+    memory.configure(share_activity=True)
+    memory.activity.record("The merger with Zorvatech closes soon", app="Slack", title="general")
+    clock.advance(minutes=1)
+    memory.add(history("What did I miss?", "Slack says that Zorvatech is merging. Nothing else."))
+    assert memory.activity.forget(app="Slack") == 1
+    assert texts(memory) == ["What did I miss?", "Nothing else."]
+
+
 def test_metadata_selects_messages(memory):
     for number in (1, 2, 2.0, "2"):
         memory.add(f"Order {number!r}", metadata={"order": number, "shop": "a"}, app="mail")

@@ -28,8 +28,15 @@ _LONGEST_PAUSE = timedelta(days=36_500)
 class Activity:
     """`Memory.activity`. It is cheap to make and safe to share."""
 
-    def __init__(self, journal: Journal, indexes: IndexCache, wake: Callable[[], None], scope: Scope) -> None:
-        self._journal, self._indexes, self._wake, self._scope = journal, indexes, wake, scope
+    def __init__(
+        self,
+        journal: Journal,
+        indexes: IndexCache,
+        wake: Callable[[], None],
+        forget: Callable[[Selection], int],
+        scope: Scope,
+    ) -> None:
+        self._journal, self._indexes, self._wake, self._forget, self._scope = journal, indexes, wake, forget, scope
 
     def __repr__(self) -> str:
         return f"<Activity of {self._scope.person!r} with {self._scope.assistant!r}>"
@@ -95,7 +102,7 @@ class Activity:
         until: When | None = None,
         preview: bool = False,
     ) -> int:
-        """Delete the activity that meets every condition given, and return how many pieces it had. Chats stay.
+        """Delete the activity that meets every condition given, and return how many pieces it had.
 
         Args:
             preview: Only count them.
@@ -106,14 +113,14 @@ class Activity:
             raise InvalidInput("say what to forget: an app, site, since or until; erase() deletes all activity")
         if checks.flag("preview", preview):
             return forgetting.count(self._journal, self._scope, replace(selection, only_activity=True))
-        forgotten = forgetting.forget(self._journal, self._scope, replace(selection, only_activity=True))
+        forgotten = self._forget(replace(selection, only_activity=True))
         if selection == Selection(app=app):
             control.unlist(self._journal, self._scope, app)
         return forgotten
 
     def erase(self) -> int:
         """Delete all activity, and return how many pieces it had. Chats, a pause and denials stay."""
-        erased = forgetting.forget(self._journal, self._scope, Selection(only_activity=True))
+        erased = self._forget(Selection(only_activity=True))
         control.unlist(self._journal, self._scope, None)
         return erased
 

@@ -162,7 +162,9 @@ class Planner:
         self.plan.struck = {seq: spans for seq, spans in self.plan.struck.items() if seq not in self.plan.deleted}
 
     def _take_repeats(self) -> None:
-        said = [seq for seq in self.plan.seqs if self._messages[seq].role not in _MACHINES]
+        # No model has seen activity that is not shared, so nothing repeats it.
+        passed_over = _MACHINES if self._memory.settings.share_activity else (*_MACHINES, SCREEN)
+        said = [seq for seq in self.plan.seqs if self._messages[seq].role not in passed_over]
         forgotten = [*self._forgotten, *(each for seq in said for each in self._words_going(seq))]
         if not (forgotten or self._claims):
             return

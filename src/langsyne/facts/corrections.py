@@ -57,6 +57,7 @@ class _Typed:
     def is_bare(self) -> bool:
         """As "Tidewater Energy Ltd" and "The Who" are, and "Lives in Leeds" and "It's Cedar" are not."""
         is_titled = len(self.words) > 1 and self._text.istitle() and self._text.replace(" ", "").isalnum()
+        is_titled &= not self._is_a_denial(self.words[-1])
         first = self.words[0]
         is_a_verb = self._lower(first) == "has" or (bool(first.terms) and self._frame.issuperset(first.terms))
         is_a_phrase = is_a_verb and len(self.words) > 1 and (not self.words[1].terms or self._lower(first)[-1] == "s")

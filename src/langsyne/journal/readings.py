@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from langsyne import limits
 from langsyne.errors import InvalidInput
-from langsyne.journal import checks, memories, tombstones
+from langsyne.journal import checks, memories
 from langsyne.journal.core import CONSOLIDATE, READ, Journal, plain
 from langsyne.journal.directives import Anchor
 from langsyne.journal.memories import MemoryRow
@@ -79,11 +79,11 @@ class Reading:
 
 
 def store(journal: Journal, connection: Connection, memory: MemoryRow, reading: Reading) -> bool:
-    """The memory is locked. False if the reading is known or forgotten, or one of its messages is not."""
+    """The memory is locked. False if the reading is known, or one of its messages is not."""
     ids = [part.message_id for part in reading.parts]
     seqs = seqs_of(connection, memory, ids)
     known = connection.scalar(select(readings.c.id).filter_by(memory_id=memory.id, id=reading.id))
-    if known or not ids or len(seqs) != len(ids) or tombstones.is_buried_record(connection, memory, reading.id):
+    if known or not ids or len(seqs) != len(ids):
         return False
     made = {"id": reading.id, "model": reading.model, "recorded_at": to_micros(reading.recorded_at)}
     connection.execute(readings.insert(), {"memory_id": memory.id, **made})

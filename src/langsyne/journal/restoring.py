@@ -220,7 +220,8 @@ def _adopt_settings(journal: Journal, scope: Scope, changes: dict[str, Any]) -> 
 def _adopt_reading(journal: Journal, scope: Scope, reading: Reading, never_learned: Collection[str]) -> None:
     with journal.database.write() as connection:
         memory = memories.reserve(journal.database, connection, scope)
-        if set(assistants.of(connection, scope).never_learn) <= set(never_learned):
+        was_screened = set(assistants.of(connection, scope).never_learn) <= set(never_learned)
+        if was_screened and not tombstones.is_buried_record(connection, memory, reading.id):
             readings.store(journal, connection, memory, reading)
 
 
