@@ -114,7 +114,9 @@ def test_a_forgotten_marker_is_nowhere_and_every_other_is_still_there(store, mem
     life = Life(memory, clock, 2 * seed + is_embedded)
     for _ in range(STEPS):
         life.step()
+    life.add()
+    life.forget()
     assert store.settle()
-    assert life.forgotten
+
     key = is_embedded and bytes.fromhex(store.encryption_key())
     life.check(b"".join(every_page(Path(location), key)) if is_embedded else rows_of(store))
