@@ -83,6 +83,11 @@ def buried(connection: Connection, memory: MemoryRow, arrivals: Sequence[tuple[M
     return _found(connection, memory, marked)
 
 
+def keyed(memory: MemoryRow, fingerprint: int) -> list[int]:
+    """A fingerprint of struck words under each of the memory's keys, without which no guess can be tested."""
+    return [int.from_bytes(_digest(key, ("fingerprint", fingerprint))[:8], signed=True) for key in keys_of(memory)]
+
+
 def is_buried_record(connection: Connection, memory: MemoryRow, id_: str) -> bool:
     return bool(_found(connection, memory, [(id_, ("record", id_))]))
 

@@ -1,12 +1,13 @@
 """How a relayed message is known when it comes again: by a hash of its role and its scrubbed words."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from langsyne.journal import tombstones
 from langsyne.journal.context import FORKS_FROM
 from langsyne.journal.core import Entry, Record
 from langsyne.journal.memories import MemoryRow
@@ -15,6 +16,7 @@ from langsyne.storage.schema import fingerprints, messages, to_micros
 
 LIVE, RESENT = "live", "resent"  # the values of RELAYED: it was heard as it was said, or only later, in a history
 SENT_AS = "sent_as"  # the key in the metadata of one that was changed here: its fingerprint before that
+STRUCK_FROM = "struck_from"  # the same for one that lost words, keyed as tombstones are
 
 _CANDIDATES = 6
 
@@ -36,9 +38,23 @@ def fingerprint(role: str, text: str, tools: Sequence[Any]) -> int:
 
 def as_sent(message: Message) -> int:
     """The fingerprint of a stored message as its client still has it."""
-    with suppress(KeyError, TypeError, ValueError):
-        return int.from_bytes(bytes.fromhex(message.metadata[SENT_AS])[:8], signed=True)
+    for name in (STRUCK_FROM, SENT_AS):
+        with suppress(KeyError, TypeError, ValueError):
+            return int.from_bytes(bytes.fromhex(message.metadata[name])[:8], signed=True)
     return fingerprint(message.role, message.text, message.tools)
+
+
+def struck_metadata(memory: MemoryRow, message: Message) -> dict[str, Any]:
+    """The metadata for a message that loses words. The memory has a tombstone key."""
+    if RELAYED not in message.metadata or STRUCK_FROM in message.metadata:
+        return message.metadata
+    mark = tombstones.keyed(memory, as_sent(message))[0].to_bytes(8, signed=True).hex()
+    return {name: value for name, value in message.metadata.items() if name != SENT_AS} | {STRUCK_FROM: mark}
+
+
+def as_stored(memory: MemoryRow, sent: int, held: Container[int]) -> int:
+    """The fingerprint that a resent message has among those `held`: a keyed one, if words were struck from it."""
+    return sent if sent in held else next((each for each in tombstones.keyed(memory, sent) if each in held), sent)
 
 
 def known(
@@ -59,6 +75,7 @@ def forks(connection: Connection, memory: MemoryRow, conversation: str) -> dict[
 def conversations_with(connection: Connection, memory: MemoryRow, sought: Sequence[int]) -> Sequence[str]:
     """Those that hold the most of these messages, and among equals the latest."""
     column = fingerprints.c
+    sought = [form for each in sought for form in (each, *tombstones.keyed(memory, each))]
     holding = select(column.conversation, column.fingerprint, column.seq).where(
         column.memory_id == memory.id, column.fingerprint.in_(sought)
     )
