@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 _ONE_AT_A_TIME = threading.Lock()  # Alembic keeps its context in module globals
 
 
-def upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection, revision: str = "head") -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     with _ONE_AT_A_TIME:
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
