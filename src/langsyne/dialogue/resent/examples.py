@@ -1,10 +1,10 @@
 """Few-shot examples: turns that a client puts before every chat, and that nobody said.
 
-The first time, they look like a history from before the proxy. They give themselves away when a second request opens
-with them and goes on differently. They are then kept as system messages, from which nothing is learned.
+The first time, they look like a history from before the proxy, so a short one is recalled and never learned from. They
+give themselves away when a second request opens with them and goes on differently, and are then system messages.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection, select
 
@@ -16,7 +16,13 @@ from langsyne.journal.messages import by_seq
 from langsyne.journal.shapes import Draft
 from langsyne.storage import schema
 
+NAMES = ("example_user", "example_assistant")  # OpenAI's convention
 _MOST = 24  # messages; a longer opening is a real history
+
+
+def count_possible(opening: int, matched: Iterable[Known]) -> int:
+    """Count the messages before the new turn that may be examples. None are, once part of the chat was heard live."""
+    return 0 if opening > _MOST or any(each.is_live for each in matched) else opening
 
 
 def count_known(connection: Connection, memory: MemoryRow, opening: Sequence[Sent]) -> int:

@@ -16,6 +16,7 @@ from langsyne.dialogue.resent.aligning import Alignment, align
 from langsyne.dialogue.resent.fingerprints import LIVE, RESENT, Known
 from langsyne.dialogue.resent.history import Said
 from langsyne.dialogue.resent.recognising import Candidate, recognised
+from langsyne.extraction.documents import ID_PREFIX
 from langsyne.journal import forgetting, memories, tombstones, writing
 from langsyne.journal.context import FORKS_FROM
 from langsyne.journal.core import Journal
@@ -110,12 +111,14 @@ def _plan(
     forgotten = _forgotten(connection, memory, turns, [place for place in places if place not in trivial])
     places = [place for place in places if place not in forgotten]
     has_forked = len(found.abandoned) > len(found.discarded_reply) or min(places, default=new.start) < new.start
+    doubtful = examples.count_possible(live, found.same.values())
 
     def draft(place: int) -> Draft:
+        id_ = (ID_PREFIX if place < doubtful else "") + secrets.token_hex(10)
         metadata = {RELAYED: LIVE if place >= live else RESENT}
         if has_forked and place <= new.start:
             metadata[FORKS_FROM] = found.same[max(each for each in found.same if each < place)].id
-        return replace(turns[place].scrubbed, id=secrets.token_hex(10), metadata=metadata, is_said_now=place in trivial)
+        return replace(turns[place].scrubbed, id=id_, metadata=metadata, is_said_now=place in trivial)
 
     conversation = known.conversation if known else named or f"chat-{secrets.token_hex(8)}"
     return _Plan(conversation, turns, found, {place: draft(place) for place in places}, discovered)
