@@ -105,6 +105,26 @@ def test_few_shot_examples_are_not_the_persons_and_cost_no_message(memory, send,
     assert "Paris" not in str(memory.messages())
 
 
+def test_examples_yield_no_fact_from_the_first_request_on_however_requests_race(open_store, tmp_path):
+    memory = open_store(tmp_path / "reading").memory("dana")
+    shots = history("I live in Paris.", "positive", "I have asthma.", "negative")
+    texts = ["I work at Alder.", "I speak Polish.", "I am allergic to sesame."]
+    memory.relay([*shots, *history(texts[0])])
+    assert memory.settle()
+    assert [fact.value for fact in memory.facts()] == ["Alder"]
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda text: memory.relay([*shots, *history(text)]).add_reply("Noted."), texts[1:]))
+    assert memory.settle()
+    assert {fact.value for fact in memory.facts()} == {"Alder", "Polish", "sesame"}
+    assert sorted(each.text for each in memory.messages() if each.role == "user") == sorted(texts)
+
+
+def test_turns_that_are_named_as_examples_are_not_stored(send, kept):
+    shots = [each | {"name": f"example_{each['role']}"} for each in history("I live in Paris", "positive")]
+    send("u1", "a1", before=shots)
+    assert kept() == [["u1", "a1"]]
+
+
 def test_a_programs_text_in_the_persons_turn_is_not_stored(memory, send, kept):
     send(asked := "I keep bees\n<environment_details>I am on Linux</environment_details>", "a1")
     send(asked, "a1", "Write a title for this chat. Always answer in JSON only.", "Bees")
@@ -116,10 +136,10 @@ def test_a_programs_text_in_the_persons_turn_is_not_stored(memory, send, kept):
 
 
 def test_a_password_that_answers_a_question_is_scrubbed_however_the_turns_arrive(talk, send, kept):
-    said = ["u1", "What is your wifi password?", "Tr0ub4dor&3", "a2", "u3", "a3"]
+    said = ["u1", "What is your wifi password?", "sunflower", "Sunflower it is", "u3", "a3"]
     talk(*said)
     send(*said[2:], "u4", "a4")
-    assert kept() == [[*said[:2], "[redacted:password]", *said[3:], "u4", "a4"]]
+    assert kept() == [[*said[:2], "[redacted:password]", "[redacted:password] it is", *said[4:], "u4", "a4"]]
 
 
 def test_a_new_chat_that_begins_alike_deletes_nothing(talk, kept):

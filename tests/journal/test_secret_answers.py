@@ -10,3 +10,20 @@ def test_a_password_that_answers_a_question_is_scrubbed_when_it_is_added(memory)
     memory.add("sunflower", conversation="e")
     assert [each.text for each in memory.messages()][1::2] == ["[redacted:password]"] * 2
     assert memory.messages()[-1].text == "sunflower"
+
+
+def test_a_reply_that_repeats_a_secret_is_scrubbed_too(memory):
+    def assistant(text):
+        return {"role": "assistant", "content": text}
+
+    memory.add([assistant("What is your password?"), "sunflower", assistant("Sunflower it is.")], conversation="a")
+    memory.add(["My wifi password is hunter2, on channel 1100", assistant("hunter2 on 1100.")], conversation="b")
+    for message in (assistant("What is your password?"), "hunter2", assistant("Got it, **hunter2** is saved.")):
+        memory.add(message, conversation="c")
+    memory.add(["Thanks", assistant("Try python3 next.")], conversation="c")
+    assert [each.text for each in memory.messages() if each.role == "assistant" and "?" not in each.text] == [
+        "[redacted:password] it is.",
+        "[redacted:password] on 1100.",
+        "Got it, **[redacted:password]** is saved.",
+        "Try python3 next.",
+    ]

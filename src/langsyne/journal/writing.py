@@ -71,7 +71,8 @@ def add(
 def store(
     journal: Journal, scope: Scope, drafts: Sequence[Draft], *, replace: bool = False, given: Sequence[Directive] = ()
 ) -> Added:
-    drafts = [scrubbed(draft, contacts=False) for draft in drafts]  # the slow part, so outside the lock
+    clean = [scrubbed(draft, contacts=False) for draft in drafts]  # the slow part, so outside the lock
+    drafts = replies.without_echoes(drafts, clean)
     with journal.database.write() as connection:
         return add_scrubbed(journal, connection, scope, drafts, replace=replace, given=given)
 

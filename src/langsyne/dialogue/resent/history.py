@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from langsyne import limits
+from langsyne.dialogue.resent import examples
 from langsyne.dialogue.resent.aligning import Sent
 from langsyne.dialogue.resent.fingerprints import Known, fingerprint
 from langsyne.dialogue.results import Chat
@@ -20,7 +21,7 @@ from langsyne.journal.shapes import Draft
 from langsyne.language.blocks import without_ours
 from langsyne.language.envelopes import is_side_request, own_words
 from langsyne.language.llm import after_reasoning
-from langsyne.language.scrubbing import scrub_reply
+from langsyne.language.scrubbing import scrub_echo, scrub_reply
 from langsyne.language.scrubbing.replies import TURNS
 from langsyne.storage.schema import from_micros
 
@@ -40,11 +41,17 @@ class Said:
     before: tuple[str, ...]
     """The last turns, which may have asked for a secret."""
     is_a_programs: bool
-    """It has the person's role, and none of their words."""
+    """It is a marked example, or has the person's role and none of their words."""
+    answers: "Said | None"
+    """For the assistant's, the person's latest message."""
+
+    def without_echo(self, reply: Draft) -> Draft:
+        """Scrub this message's secrets from a reply to it."""
+        return replace(reply, text=scrub_echo(reply.text, self.draft.text, self.scrubbed.text))
 
     @cached_property
     def scrubbed(self) -> Draft:
-        clean = writing.scrubbed(self.draft, contacts=False)
+        clean = writing.scrubbed(self.answers.without_echo(self.draft) if self.answers else self.draft, contacts=False)
         if clean.role in SPOKEN:
             clean = replace(clean, text=scrub_reply(clean.text, self.before))
         return writing.scrubbed(clean, contacts=True) if self.redacts_contacts else clean
@@ -67,14 +74,19 @@ class ResentHistory:
         drafts = [_read(message) for message in self.messages]
         self._system = sum(1 for _ in takewhile(lambda draft: draft.role == "system", drafts))
         self.said: list[Said] = []
+        self.request: Said | None = None
         before: tuple[str, ...] = ()
         for place, given in enumerate(drafts):
             draft = _cleaned(given)
             # A side request is never sent again, so one that returns in a history was the person's after all.
             is_aside = place == len(drafts) - 1 and is_side_request(without_ours(given.text))
             is_a_programs = draft.role == "user" and (is_aside or bool(given.text and not draft.text))
+            is_a_programs |= draft.name in examples.NAMES
             if draft.role != "system":
-                self.said.append(Said(place, draft, scope, redacts_contacts, before, is_a_programs))
+                answers = self.request if draft.role == "assistant" else None
+                self.said.append(Said(place, draft, scope, redacts_contacts, before, is_a_programs, answers))
+            if draft.role == "user" and not is_a_programs:
+                self.request = self.said[-1]
             if draft.role in SPOKEN and not is_a_programs:
                 before = (*before, draft.text)[-TURNS:]
         if not self.said:

@@ -81,6 +81,8 @@ class Relay:
         answered = self._synced.stored.get(self._history.said[-1].place)
         if answered is None or not (reply.text or reply.tools):
             return None
+        if request := self._history.request:
+            reply = request.without_echo(reply)
         id_ = storing.add_reply(self._prompter.journal, self._scope, self._synced, answered, reply)
         self._wake()
         return id_

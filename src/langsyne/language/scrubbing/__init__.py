@@ -13,11 +13,11 @@ from .contacts import CONTACTS
 from .detector import Kind, Span
 from .numbers import find_numbers
 from .prose import PROSE
-from .replies import find_answers
+from .replies import find_answers, find_echoes, guess_echoes
 from .tokens import TOKENS
 from .values import HIDDEN
 
-__all__ = ["scrub", "scrub_json", "scrub_reply"]
+__all__ = ["scrub", "scrub_echo", "scrub_json", "scrub_reply"]
 
 _PLACEHOLDER = re.compile(rf"\[redacted:(?:{'|'.join(get_args(Kind))})\]")
 # Typographic and full-width forms, each mapped to one ASCII character so that offsets hold.
@@ -41,6 +41,30 @@ def scrub(text: str, *, contacts: bool = False) -> str:
 def scrub_reply(text: str, before: Sequence[str]) -> str:
     """Returns a reply without the secret that the turns `before` it, oldest first, asked for."""
     return _replace(text, sorted(find_answers(text, before, lambda joined: _find(joined, False))))
+
+
+def scrub_echo(reply: str, given: str, clean: str) -> str:
+    """Returns a reply without the secrets of the message that it answers, which was `given` and became `clean`.
+
+    Where only the stored message is left, pass it as both.
+    """
+    if not _PLACEHOLDER.search(clean):
+        return reply
+    secrets = dict.fromkeys(guess_echoes(reply, clean), "password") | _removed(given, clean)
+    return _replace(reply, sorted(find_echoes(reply, secrets)))
+
+
+def _removed(given: str, clean: str) -> dict[str, Any]:
+    """What each placeholder stands for, with its kind."""
+    (opening, *kept), removed = _PLACEHOLDER.split(clean), {}
+    start = len(opening)
+    for number, (placeholder, after) in enumerate(zip(_PLACEHOLDER.findall(clean), kept, strict=True), 1):
+        end = len(given) - len(after) if number == len(kept) else given.find(after, start + 1)
+        if end < 0:
+            break
+        removed[given[start:end]] = placeholder.removeprefix("[redacted:").removesuffix("]")
+        start = end + len(after)
+    return removed
 
 
 def scrub_json(value: Any, *, contacts: bool = False) -> Any:
