@@ -112,6 +112,14 @@ def test_the_printed_cursor_hook_works_through_a_server(url, command, store, mem
     assert stored(memory) == [("Cursor", "c", "user", "Đi Huế 🎻")]
 
 
+def test_a_hook_that_names_nobody_is_refused_where_the_account_has_others(url, command, store, memory):
+    memory.add("Hi")
+    event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "I keep bees"}).encode()
+    _, notice = command("hook", "claude-code", "--url", url, input=event, LANGSYNE_API_KEY=store.create_key())
+    assert "--person" in notice
+    assert len(store.memories()) == 1
+
+
 def test_a_read_only_key_still_brings_memory_to_a_prompt(url, command, store, tell, memory):
     tell("2026-01-15 I live in Leeds")
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Where do I live?"}

@@ -46,6 +46,8 @@ def test_only_a_hash_is_stored_and_revoking_works_at_once(open_store, location, 
 def test_an_open_key_takes_the_scope_from_headers_then_user(store, connect, url, say):
     client = connect(url, store.create_key())
     say("Hi", through=client)
+    with pytest.raises(openai.BadRequestError, match="`user` is null"):
+        say("I am a stranger", through=client, extra_body={"user": None})
     say("Hi", through=client, user="ana")
     say(
         "Hi",

@@ -61,8 +61,7 @@ class LateMemory(ExitStack):
     def _connect(self, url: str) -> "Memory":
         store = self.enter_context(langsyne.connect(url))
         self.read_only |= store.key.read_only
-        scope = store.key.scope(self._invocation.chosen("person"), self._invocation.chosen("assistant"))
-        return store.memory(scope.person, scope.assistant)
+        return store.memory_by_key(self._invocation.chosen("person"), self._invocation.chosen("assistant"))
 
 
 def check_options(invocation: Invocation, url: str | None) -> None:

@@ -15,7 +15,7 @@ from langsyne.server.forwarding import Forwarding
 from langsyne.server.gate import Gate, require_writing
 from langsyne.server.refusals import Refusal
 from langsyne.server.remembering import Remembering
-from langsyne.server.scoping import require_person
+from langsyne.server.scoping import NoPerson, require_person
 from langsyne.server.upstream import Upstream
 
 
@@ -48,6 +48,8 @@ def routes(runtime: Runtime, gate: Gate, upstream: Upstream | None, budget: int)
         scope = key.scope(person := _person(key, request, body), requests.header(request, "assistant"))
 
         def memory() -> Memory:
+            if person is None and key.person is None and "user" in body:
+                raise NoPerson("`user` is null or empty")
             require_person(runtime, key, person)
             return Memory(runtime, scope)
 
