@@ -89,3 +89,19 @@ def test_an_export_carries_what_was_forgotten(load, memory, store):
     assert load(list(source.export())) == 2
     assert load(said("a", id="gone")) == 0
     assert memory.messages() == source.messages()
+
+
+@pytest.mark.parametrize("is_dated", [True, False])
+def test_chats_with_no_ids_that_open_alike_stay_apart(load, memory, is_dated):
+    def chat(*turns):
+        rows = (f"{who},{text}" + is_dated * f",2026-01-01 00:0{minute}" for minute, (who, text) in enumerate(turns))
+        return "\n".join(["sender,text" + is_dated * ",time", *rows])
+
+    ana, kai = ([("me", "Happy new year!"), (who, f"From {who} too")] for who in ("Ana", "Kai"))
+    files = [chat(*ana), chat(*kai), chat(*kai), chat(*kai, ("me", "Lunch?")), chat(*ana)]
+    assert [load(each, "chat.csv") for each in files] == [2, 2, 0, 1, 0]
+    names = {each.text: each.conversation for each in memory.messages()}
+    assert [each.text for each in memory.messages(names["Lunch?"])] == ["Happy new year!", "From Kai too", "Lunch?"]
+    for text in ("Lunch?", "From Ana too"):
+        memory.forget(conversation=names[text])
+        assert [load(each, "chat.csv") for each in files] == [0] * 5

@@ -36,8 +36,9 @@ class _Thread:
 class Identities:
     """For one reading of one file. It keeps a short digest of each message, to count repeats."""
 
-    def __init__(self, *, redact_contacts: bool) -> None:
-        self._contacts = redact_contacts
+    def __init__(self, *, redact_contacts: bool, unnamed: set[str]) -> None:
+        """`unnamed` is given the conversations whose messages have ids that do not say which chat they are in."""
+        self._contacts, self._unnamed = redact_contacts, unnamed
         self._threads: dict[str | int, _Thread] = {}
         self._titles: set[str] = set()
         self._repeats: Counter[str] = Counter()
@@ -63,6 +64,8 @@ class Identities:
             thread.latest = draft.at or thread.latest
             app = draft.app or heading.app
             id_, spare = self._ids(draft, thread)
+            if not (draft.id or draft.conversation or heading.id):
+                self._unnamed.add(thread.name)
             yield replace(draft, id=id_, spare_id=spare, conversation=thread.name, at=thread.latest, app=app)
         waiting.clear()
 
@@ -102,9 +105,11 @@ class Identities:
         return digest(key, self._repeats[key])
 
 
-def as_one_list(drafts: Iterable[Draft], redact_contacts: bool) -> Iterator[Draft]:
+def as_one_list(drafts: Iterable[Draft], redact_contacts: bool, unnamed: set[str]) -> Iterator[Draft]:
     """With their ids, for a file that has no headings."""
-    return Identities(redact_contacts=redact_contacts).assign((0, Heading(), draft) for draft in drafts)
+    return Identities(redact_contacts=redact_contacts, unnamed=unnamed).assign(
+        (0, Heading(), draft) for draft in drafts
+    )
 
 
 def words_of(draft: Draft, redact_contacts: bool) -> str:

@@ -83,7 +83,7 @@ class Storing:
         self._plan, self._progress = plan, progress
         self._done, self._total = 0, sum(file.messages for file in plan.files)
         self._own_names = _own_names(plan)
-        self._chats: Chats | None = None
+        self._chats: dict[str | None, Chats] = {}
 
     def into(
         self,
@@ -127,10 +127,13 @@ class Storing:
             return memory.restore(records)  # whole, so that expiry takes a message's edits with it
         app = file.source.options.app or reader.app
         records = (_dated(record, settings) for record in records if not _is_expired(record, settings, expiry))
-        if reader.is_one_chat:
-            self._chats = self._chats or Chats(memory.messages(app=app))
-            name = self._chats.name_for(_dated(record, settings) for record in file.records(settings))
-            records = self._chats.filed_under(name, records)
+        if reader.is_one_chat or reader.has_unnamed:
+            chats = self._chats[app] = self._chats.get(app) or Chats(memory.messages(app=app))
+            ahead = (_dated(record, settings) for record in file.records(settings))
+            if reader.is_one_chat:
+                records = chats.filed_under(chats.name_for(ahead), records)
+            else:
+                records = chats.refiled(chats.names_for(ahead, reader.unnamed), records)
         if not reader.is_revised:
             return memory.restore(records)
         stored = {each.id: each for each in memory.messages(app=app)}

@@ -1,13 +1,13 @@
-"""Telling another copy of a chat from another chat, in a format that gives chats no ids.
+"""Telling another copy of a chat from another chat, where a file gives its chats no ids.
 
 A message's id is made from its minute, sender and words, so that a renamed or later export adds only what is new.
 The same greeting sent to two people has the same id too, and must be kept twice.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 
 from langsyne.importers.identities import digest
 from langsyne.importers.reader import Record
@@ -16,6 +16,7 @@ from langsyne.journal.messages import Message
 
 UNNAMED = "WhatsApp chat "  # opens the name of a chat whose file did not give one
 _NO_BROADCAST = 5  # shared messages
+_UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(slots=True)
@@ -65,6 +66,45 @@ class Chats:
                 self._note(name, record["id"], datetime.fromisoformat(record["at"]), record["name"])
             yield record
 
+    def names_for(self, records: Iterable[Record], unnamed: Collection[str]) -> dict[str, str]:
+        """For each of a transcript's unnamed chats that shares messages with a stored one, where it belongs."""
+        chats: dict[str, _Chat] = defaultdict(_Chat)
+        for record in records if self._holders else ():
+            if record.get("conversation") in unnamed:
+                chats[record["conversation"]].add(record["id"], _time(record), record["name"])
+        return {name: place for name, own in chats.items() if (place := self._place_for(name, own))}
+
+    def refiled(self, names: Mapping[str, str], records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            if name := names.get(record.get("conversation", "")):
+                record = {**record, "id": self._id_in(name, record["id"]), "conversation": name}
+            if record["type"] == "message" and record["id"] not in self._holders:
+                self._note(record["conversation"], record["id"], _time(record), record["name"])
+            yield record
+
+    def _place_for(self, name: str, own: _Chat) -> str | None:
+        new = [id_ for id_ in own.said_at if id_ not in self._holders]
+        sharing = Counter(self._holders[id_] for id_ in own.said_at if id_ in self._holders)
+        if not (new and sharing):
+            return None
+        copied = [other for other in sharing if self._is_a_copy(own, other)]
+        apart = f"{name} ({new[0][:6]})" if name in self._chats else name
+        return max(copied, key=lambda other: len(self._shared(own, other)), default=apart)
+
+    def _shared(self, own: _Chat, other: str) -> set[str]:
+        return self._chats[other].said_at.keys() & {self._id_in(other, id_) for id_ in own.said_at}
+
+    def _is_a_copy(self, own: _Chat, other: str) -> bool:
+        """It holds all of the stored chat, or much of it, or agrees with it for as long as both went on."""
+        chat, shared = self._chats[other], self._shared(own, other)
+        sizes = len(own.said_at), len(chat.said_at)
+        if len(shared) == len(chat.said_at) or (len(shared) >= _NO_BROADCAST and 2 * len(shared) > min(sizes)):
+            return True
+        times = own.said_at.values(), chat.said_at.values()
+        first, last = max(map(min, times)), min(map(max, times))
+        agrees = all(sum(first <= at <= last for at in each) == len(shared) for each in times)
+        return agrees and (own.speakers <= chat.speakers or own.speakers >= chat.speakers)
+
     def _id_in(self, name: str, id_: str) -> str:
         """The first chat to hold a message keeps its plain id."""
         if self._holders.get(id_) == name:
@@ -75,3 +115,7 @@ class Chats:
     def _note(self, name: str, id_: str, at: datetime, speaker: str | None) -> None:
         self._chats[name].add(id_, at, speaker)
         self._holders[id_] = name
+
+
+def _time(record: Record) -> datetime:
+    return datetime.fromisoformat(record["at"]) if record["at"] else _UNDATED

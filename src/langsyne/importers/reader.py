@@ -112,6 +112,9 @@ class MessageReader(Reader):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.dates = Dates(source.options.date_order)
+        self.has_unnamed = False
+        self.unnamed: set[str] = set()
+        """The conversations read so far that have no id, and whose messages have none."""
         self._messages = 0
 
     @abstractmethod
@@ -126,6 +129,7 @@ class MessageReader(Reader):
         self.findings, self._messages = Findings(), 0
         for draft in self.drafts(Settings()):
             self._messages += 1
+            self.has_unnamed |= not (draft.id or draft.conversation)
             self.note_speaker(draft)
         self.dates.settle()
         return self._messages

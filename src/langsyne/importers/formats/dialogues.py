@@ -50,7 +50,7 @@ class DialogueReader(MessageReader):
                     size += len(line) + 1
 
     def identified(self, drafts: Iterable[Draft], settings: Settings) -> Iterable[Draft]:
-        return as_one_list(drafts, settings.redact_contacts)
+        return as_one_list(drafts, settings.redact_contacts, self.unnamed)
 
 
 def _speakers(lines: list[str]) -> set[str]:

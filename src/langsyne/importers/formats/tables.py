@@ -70,7 +70,7 @@ class ChatTableReader(MessageReader):
                 yield fields.read_message(given, partial(self.dates.read, line=line))
 
     def identified(self, drafts: Iterable[Draft], settings: Settings) -> Iterable[Draft]:
-        return as_one_list(drafts, settings.redact_contacts)
+        return as_one_list(drafts, settings.redact_contacts, self.unnamed)
 
 
 class Mem0TableReader(Mem0Reader):

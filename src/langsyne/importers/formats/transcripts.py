@@ -30,6 +30,7 @@ class TranscriptReader(MessageReader):
         self._headings: dict[int, Heading] = {}
         self._groups = count(1)
         self._group = _LOOSE  # of the message read last
+        self._groups_read: set[int] = set()
 
     @classmethod
     def recognises(cls, opening: Opening) -> bool:
@@ -42,16 +43,18 @@ class TranscriptReader(MessageReader):
         messages = super().check()
         if self.dates.were_provisional and self._headings:
             deque(self._read(), maxlen=0)  # for the headings' dates
+        self.has_unnamed &= not all(self._headings.get(group, Heading()).id for group in self._groups_read)
         return messages
 
     def drafts(self, settings: Settings) -> Iterator[Draft]:
         for group, draft in self._read():
             self._group = group
+            self._groups_read.add(group)
             yield draft
 
     def identified(self, drafts: Iterable[Draft], settings: Settings) -> Iterable[Draft]:
         headed = ((self._group, self._headings.get(self._group, Heading()), draft) for draft in drafts)
-        return Identities(redact_contacts=settings.redact_contacts).assign(headed)
+        return Identities(redact_contacts=settings.redact_contacts, unnamed=self.unnamed).assign(headed)
 
     def _read(self) -> Found:
         self._groups = count(1)
