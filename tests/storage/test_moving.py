@@ -120,7 +120,8 @@ def test_an_export_that_lacks_any_record_is_refused(two_accounts, plain, tmp_pat
     with pytest.raises(InvalidInput, match="cut off"):
         import_files(target.memory("dana"), tmp_path / "cut")
     with pytest.raises(InvalidInput, match="cut off"):
-        target.restore(iter(records[:7]), every_account=True)
+        target.restore(iter(records[:-1]), every_account=True)
+    assert exported(target, every_account=True)[0]["accounts"] == 0
     target.restore(iter(records), every_account=True)
     assert exported(target, every_account=True) == records
 

@@ -87,14 +87,19 @@ def _parts(records: Iterable[Mapping[str, Any]], tally: Tally) -> Iterator[Parse
 
     parts = numbered(records, read)
     opening = next(parts, None)
-    if not tally.is_counted:
+
+    def whole() -> Iterator[Parsed]:
         yield from chain([opening], parts)
-        return
-    with spooled(map(pickle.dumps, filter(None, chain([opening], parts)))) as file:
         tally.finish()
-        with suppress(EOFError):
-            while True:
-                yield pickle.load(file)  # only what was pickled just above
+
+    yield from held_back(whole()) if tally.is_counted else whole()
+
+
+def held_back(parts: Iterable[_T]) -> Iterator[_T]:
+    """Yield the parts only once all have been read without an error."""
+    with spooled(map(pickle.dumps, filter(None, parts))) as file, suppress(EOFError):
+        while True:
+            yield pickle.load(file)  # only what was pickled just above
 
 
 def postpone_redaction(opening: Opening) -> bool:

@@ -46,6 +46,16 @@ class _Memory(NamedTuple):
 _Part = _Account | Assistant | _Usage | _Key | _Memory | Trail | Parsed
 
 
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """Records of a file that a `Parser` has read to its end, which need no temporary copy."""
+
+    records: Iterable[Mapping[str, Any]]
+
+    def __iter__(self) -> Iterator[Mapping[str, Any]]:
+        return iter(self.records)
+
+
 class Parser:
     """Checks each record, and that it stands where it may."""
 
@@ -103,7 +113,7 @@ class Parser:
 def unpack(journal: Journal, account: str | None, records: Iterable[Mapping[str, Any]]) -> int:
     """Into one account, and then with no keys; or for None, into the accounts that the records name.
 
-    Returns how many messages were new. A list is checked whole first; a stream is stored as it comes.
+    Returns how many messages were new. Nothing is stored until the export has proved whole.
     """
     parser, unpacking = Parser(one_account=account is not None), _Unpacking(journal, account)
 
@@ -111,7 +121,8 @@ def unpack(journal: Journal, account: str | None, records: Iterable[Mapping[str,
         yield from restoring.numbered(records, lambda record, _: parser.parse(record))
         parser.finish()
 
-    stored = sum(map(unpacking.store, restoring.batched(restoring.checked_first(records, parts()))))
+    whole = parts() if isinstance(records, Checked) else restoring.held_back(parts())
+    stored = sum(map(unpacking.store, restoring.batched(whole)))
     unpacking.leave_memory()
     return stored
 

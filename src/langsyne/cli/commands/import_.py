@@ -102,6 +102,8 @@ class _Bars(ExitStack):
 
 def _restore(store: "Store", every_account: bool, with_keys: bool, records: Iterator[dict[str, Any]]) -> int:
     """A key lets its holder read the store, so a file brings none in unasked."""
+    from langsyne.journal.unpacking import Checked
+
     seen: Counter[str] = Counter()
 
     def counted() -> Iterator[dict[str, Any]]:
@@ -112,7 +114,7 @@ def _restore(store: "Store", every_account: bool, with_keys: bool, records: Iter
             elif record["type"] == "end":
                 yield record | {"records": record["records"] - seen["key"]}
 
-    new = store.restore(counted(), every_account=every_account)
+    new = store.restore(Checked(counted()), every_account=every_account)
     if every_account:
         keys = output.counted(seen["key"], "access key")
         held = output.counted(seen["account"], "account") + with_keys * f" and {keys}"
