@@ -85,6 +85,7 @@ def _replace_file(database: EmbeddedDatabase) -> None:
 
 def _copy_journal(source: EmbeddedDatabase, target: EmbeddedDatabase) -> list[str]:
     damaged = copy_readable(source, target, (*_BOOKKEEPING, *TABLES))
+    damaged += [table for table in TABLES if table.name in source.lost]
     return [table.name for table in damaged if table not in _BOOKKEEPING]
 
 
@@ -100,7 +101,7 @@ def _derive_all(runtime: Runtime) -> None:
 
 
 def _disk(database: EmbeddedDatabase) -> Check:
-    folder = database.file.parent
+    folder = Path(database.location)
     if locked := [path for path in (folder, *folder.glob("langsyne.*")) if not os.access(path, os.W_OK)]:
         return Check("disk", f"{locked[0]} is read-only", "make it writable, or copy the folder to where it can be")
     if (free := shutil.disk_usage(folder).free) < _SPARE_BYTES:

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,10 @@ from sqlalchemy.exc import DBAPIError
 from sqlcipher3 import dbapi2 as sqlcipher
 
 from langsyne import forks
-from langsyne.errors import StoreError, StoreKeyError
+from langsyne.errors import StoreError, StoreKeyError, StoreTooNew
 from langsyne.storage import connections, keys, schema, wal
 from langsyne.storage.connections import BUSY_SECONDS, LOG_BYTES, TOLERANT, FileConnection
-from langsyne.storage.database import Database, StoreDamaged, with_way_back
+from langsyne.storage.database import Database, StoreBusy, StoreDamaged, with_way_back
 from langsyne.storage.locking import WriterLock
 from langsyne.storage.pages import PAGE_BYTES
 
@@ -31,8 +31,18 @@ _TURN_SECONDS = 0.01  # in which other writers get the lock
 _CLOSING_SECONDS = 0.1
 
 
+class NotUpgraded(StoreError):
+    """A store of an earlier format is read-only or damaged, or its disk is full."""
+
+    def __init__(self, cause: str, revision: str) -> None:
+        super().__init__(cause)
+        self.revision = revision
+
+
 class EmbeddedDatabase(Database):
     needs_purging = True
+    lost: Collection[str] = ()
+    """For a copy of a damaged file, the tables that did not come across whole."""
 
     def __init__(self, folder: Path, key: keys.Key | None = None) -> None:
         self.file = folder / FILE_NAME
@@ -170,14 +180,21 @@ class EmbeddedDatabase(Database):
             connection.exec_driver_sql("DROP TABLE spare")
 
     def _migrate(self) -> None:
-        """A file whose list of tables was cut short still opens, to be salvaged, if it needs no upgrade."""
+        """A file whose list of tables was cut short still opens, to be salvaged."""
         try:
             super()._migrate()
-        except StoreDamaged as error:
+        except (StoreBusy, StoreTooNew):
+            raise
+        except StoreError as error:
+            revision, is_damaged = "", isinstance(error, StoreDamaged)
             with suppress(StoreDamaged), self.read() as connection:
-                if connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == schema.REVISION:
-                    return
-            raise StoreError(f"cannot open {self.file}: {_way_back_from_opening('it is malformed')}") from error
+                revision = str(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
+            if revision.isdecimal() and revision < schema.REVISION:
+                raise NotUpgraded(str(error), revision) from error
+            if not is_damaged:
+                raise
+            if revision != schema.REVISION:
+                raise StoreError(f"cannot open {self.file}: {_way_back_from_opening('it is malformed')}") from error
 
     def _shrink(self) -> bool:
         """Give some free pages back to the file system. Whether more are left."""
@@ -271,5 +288,5 @@ class EmbeddedDatabase(Database):
 def _way_back_from_opening(cause: str) -> str:
     """A repair needs an open store."""
     if StoreDamaged.explains(cause):
-        return f"{cause}, in a part that opening or upgrading it needs; go back to a backup"
+        return f"{cause}, in a part that opening it needs; go back to a backup"
     return with_way_back(cause)

@@ -7,7 +7,7 @@ import platformdirs
 
 from langsyne.errors import InvalidInput
 from langsyne.storage.database import Database
-from langsyne.storage.embedded import EmbeddedDatabase
+from langsyne.storage.embedded import EmbeddedDatabase, NotUpgraded
 
 VARIABLE = "LANGSYNE_STORE"
 
@@ -27,7 +27,12 @@ def as_folder(name: str | os.PathLike[str]) -> Path:
 
 def open_database(location: str | os.PathLike[str] | None) -> Database:
     if isinstance(name := resolved(location), Path):
-        return EmbeddedDatabase(name)
+        try:
+            return EmbeddedDatabase(name)
+        except NotUpgraded as error:
+            from langsyne.storage.upgraded_copy import UpgradedCopy
+
+            return UpgradedCopy(name, error.revision)
     scheme = name.partition("://")[0]
     if scheme.partition("+")[0] not in ("postgresql", "postgres"):
         raise InvalidInput(f"a store's location is a folder or a postgresql:// URL, not a {scheme}:// one")

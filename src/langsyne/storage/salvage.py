@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Connection, Table, exists, func, select
+from sqlalchemy.schema import sort_tables
 from sqlcipher3 import dbapi2 as sqlcipher
 
 from langsyne.storage import schema
@@ -19,7 +20,7 @@ _Row = tuple[Any, ...]
 
 def copy_readable(source: EmbeddedDatabase, target: EmbeddedDatabase, kept: Collection[Table]) -> list[Table]:
     """Returns the tables of which some rows could not be read."""
-    tables, damaged = [each for each in schema.metadata.sorted_tables if each in kept], []
+    tables, damaged = sort_tables(kept), []
     with target.write() as connection:
         connection.exec_driver_sql("PRAGMA defer_foreign_keys = ON")
         for table in tables:
