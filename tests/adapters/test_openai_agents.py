@@ -9,11 +9,13 @@ from agents import (
     GuardrailFunctionOutput,
     InputGuardrailTripwireTriggered,
     OpenAIChatCompletionsModel,
+    OutputGuardrailTripwireTriggered,
     RunConfig,
     Runner,
     SQLiteSession,
     function_tool,
     input_guardrail,
+    output_guardrail,
 )
 
 from langsyne.adapters.openai_agents import MemoryHooks
@@ -137,6 +139,27 @@ def test_a_message_that_trips_a_guardrail_is_not_stored(run, said):
     with pytest.raises(InputGuardrailTripwireTriggered):
         run("I own a tuba.", agent=PIP.clone(input_guardrails=[refuse]))
     assert said("monday") == []
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_reply_is_stored_only_once_it_has_passed_every_guardrail(run, llm_server, said, streamed):
+    checked = []
+
+    def refusing(word):
+        @output_guardrail
+        async def check(context, agent, output):
+            checked.append(output)
+            return GuardrailFunctionOutput(None, tripwire_triggered=word in output)
+
+        return check
+
+    agent = PIP.clone(output_guardrails=[refusing("Rude"), refusing("Leak")])
+    llm_server.script("Leak.", "Fine.")
+    with pytest.raises(OutputGuardrailTripwireTriggered):
+        run("Tell me.", agent=agent, streamed=streamed)
+    run("Please.", agent=agent, streamed=streamed)
+    assert said("monday") == ["user: Please.", "assistant: Fine."]
+    assert checked.count("Fine.") == 2
 
 
 def test_parts_are_read_and_a_structured_reply_is_stored_as_json(run, llm_server, said):

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -18,6 +19,8 @@ from langsyne.memory import Memory
 with needing("openai-agents"):
     from agents import Agent, AgentHookContext, RunContextWrapper, RunHooks, TResponseInputItem
     from agents.run import CallModelData, ModelInputData
+
+    from langsyne.adapters.guardrails import once_passed
 
 APP = "openai-agents"
 
@@ -54,7 +57,8 @@ class MemoryHooks(RunHooks[Any]):
         kept = (items for run, items in list(self._handed_off.items()) if run.usage is context.usage)
         history = _history(next(kept, context.turn_input))
         reply = output if isinstance(output, str) else to_json(output, serialize_unknown=True).decode()
-        await asyncio.to_thread(self._remembering.remember, [*self._asked(history), Said("assistant", reply)])
+        exchange = [*self._asked(history), Said("assistant", reply)]
+        await once_passed(context, agent, partial(asyncio.to_thread, self._remembering.remember, exchange))
 
     def _asked(self, history: Sequence[Said]) -> list[Said]:
         """Items have no ids. A message is known again by the history that led to it, where there is one."""
