@@ -4,6 +4,11 @@
 def test_a_message_that_is_not_encoded_yet_outranks_encoded_near_misses(memory):
     memory.add([f"I closed ticket PAY-{number}." for number in range(100, 140)])
     assert memory.settle()
+    memory.add("Did I close PAY-188?", conversation="asked")
+    for question in ("Did I close PAY-188?", "Did I close ticket 188?"):
+        assert memory.recall(question).status == "NoKnownSupport"
+    assert memory.recall("Did I close PAY-118?").status == "Supported"
+    memory.forget(conversation="asked")
     long = "The week was slow, and most of it went on meetings. " * 20 + "Then I closed ticket PAY-188."
     ids = memory.add(["I closed ticket PAY-177.", long])
     for question in ("Did I close ticket PAY-{}?", "What happened with ticket PAY-{}?"):

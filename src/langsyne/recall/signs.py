@@ -8,7 +8,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -30,6 +30,7 @@ LEADING = 6
 _FRAMING = frozenset(terms(FRAMING_WORDS))
 _UNLIKE, _ALIKE = 0.35, 0.75  # cosines between which a word goes from missing to matched
 READ_CHARACTERS = 2_000
+_ID_DIGITS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,8 @@ class Signs:
     """The question's words that nothing found speaks of, the weightiest first."""
     stranger: str | None
     """Someone in the question who is in no message."""
+    unknown_id: str | None
+    """An id or a number in the question that is in no message, as "PAY-188" among other tickets."""
     is_certain: bool
     """A fact gives just what is asked, or the query is a search for words and they are all there."""
     is_borrowed: bool
@@ -98,7 +101,9 @@ def read_signs(ranking: Ranking, picks: Sequence[Pick], messages: Mapping[int, M
     of_oneself = no_such_fact or (query.folded[0] in ("do", "am") and query.folded[1:2] == ["i"])
     is_borrowed = of_oneself and not in_statements and _is_mostly_borrowed(messages[picks[0].seq])
     plain = {name: float(value) for name, value in values.items()}
-    return Signs(plain, missing, stranger, is_certain, is_borrowed, as_fitted)
+    return Signs(
+        plain, missing, stranger, _unknown_id(ranking, messages[picks[0].seq]), is_certain, is_borrowed, as_fitted
+    )
 
 
 def content_weights(ranking: Ranking) -> Vectors:
@@ -141,6 +146,27 @@ def _stranger(ranking: Ranking) -> str | None:
         if held.isdisjoint(word.terms) and not ranking.scan.names_speaker[place]:
             return ranking.query.spelling(word).removesuffix("'s")
     return None
+
+
+def _unknown_id(ranking: Ranking, best: Message) -> str | None:
+    """An id in the question, if none of its ids is in a candidate. To vectors, one number is much like another."""
+    query = ranking.query
+    asked = [(term, word) for word in query.words if not query.is_spent(word) for term in word.terms]
+    stating, unknown = ranking.matches.rows[ranking.signals["only_asks"] == 0], None
+    for (label, named), (number, word) in pairwise(asked):
+        if not (number.isdigit() and label.isalpha()):
+            continue
+        is_joined, said = named == word, terms(best.text[:READ_CHARACTERS])
+        has_a_rival = any(term.isdigit() and label in said[max(n - 2, 0) : n] for n, term in enumerate(said))
+        if is_joined + has_a_rival + (len(number) >= _ID_DIGITS) < 2:  # "COVID-19" and "ran 5 miles" are no ids
+            continue
+        holders = np.intersect1d(stating, ranking.index.rows_holding(number))
+        if is_joined:
+            holders = np.intersect1d(holders, ranking.index.rows_holding(label))
+        if len(holders) or np.isin(ranking.index.rows_holding(label + number), stating).any():
+            return None
+        unknown = query.text[named.start : word.end]
+    return unknown
 
 
 def _stated_terms(ranking: Ranking, message: Message) -> frozenset[str]:

@@ -33,7 +33,7 @@ def confidence(signs: Signs, messages: int) -> float:
     else:  # all that can be judged is how much of the question is there
         unmet = max(values["missing_possession"], values["stranger"])
         odds = 8 * (values["covered"] - 0.3 - 0.6 * unmet)
-    if signs.is_borrowed:
+    if signs.is_borrowed or signs.unknown_id:
         odds = min(odds, -1)
     return max(1 / (1 + math.exp(-odds)), CERTAIN * signs.is_certain)
 
@@ -42,8 +42,8 @@ def reason(signs: Signs, confidence: float) -> str:
     values = signs.values
     if confidence >= ENOUGH:
         return "a known fact answers it" if values["asked_value"] else "the evidence covers what is asked"
-    if signs.stranger:
-        return f"nothing is known of {signs.stranger!r}"
+    if unknown := signs.stranger or signs.unknown_id:
+        return f"nothing is known of {unknown!r}"
     if values["covered"] > 0.5 and (values["other_speaker_matches"] > 0 or values["of_another"]):
         return "the nearest messages are about someone else"
     if signs.missing:
