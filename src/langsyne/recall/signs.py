@@ -102,7 +102,13 @@ def read_signs(ranking: Ranking, picks: Sequence[Pick], messages: Mapping[int, M
     is_borrowed = of_oneself and not in_statements and _is_mostly_borrowed(messages[picks[0].seq])
     plain = {name: float(value) for name, value in values.items()}
     return Signs(
-        plain, missing, stranger, _unknown_id(ranking, messages[picks[0].seq]), is_certain, is_borrowed, as_fitted
+        plain,
+        missing,
+        stranger,
+        _unknown_id(ranking, [messages[pick.seq] for pick in picks[:3]]),
+        is_certain,
+        is_borrowed,
+        as_fitted,
     )
 
 
@@ -148,7 +154,7 @@ def _stranger(ranking: Ranking) -> str | None:
     return None
 
 
-def _unknown_id(ranking: Ranking, best: Message) -> str | None:
+def _unknown_id(ranking: Ranking, leading: Sequence[Message]) -> str | None:
     """An id in the question, if none of its ids is in a candidate. To vectors, one number is much like another."""
     query = ranking.query
     asked = [(term, word) for word in query.words if not query.is_spent(word) for term in word.terms]
@@ -156,7 +162,7 @@ def _unknown_id(ranking: Ranking, best: Message) -> str | None:
     for (label, named), (number, word) in pairwise(asked):
         if not (number.isdigit() and label.isalpha()):
             continue
-        is_joined, said = named == word, terms(best.text[:READ_CHARACTERS])
+        is_joined, said = named == word, [term for each in leading for term in terms(each.text[:READ_CHARACTERS])]
         has_a_rival = any(term.isdigit() and label in said[max(n - 2, 0) : n] for n, term in enumerate(said))
         if is_joined + has_a_rival + (len(number) >= _ID_DIGITS) < 2:  # "COVID-19" and "ran 5 miles" are no ids
             continue

@@ -5,10 +5,10 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from sqlalchemy import Connection, MetaData
 
@@ -50,14 +50,14 @@ class UpgradedCopy(EmbeddedDatabase):
         with super().read() as connection:
             yield connection
 
-    def write(self) -> AbstractContextManager[Connection]:
+    def write(self) -> NoReturn:
         way = _SALVAGE if self._is_damaged else "make its folder and files writable, free some space, and open it again"
         raise StoreError(f"the store at {self.location} could not be upgraded, so it is open only for reading; {way}")
 
     def damage(self) -> str | None:
         return "it cannot be read whole" if self._is_damaged else None
 
-    def replacement(self) -> AbstractContextManager[EmbeddedDatabase]:  # type: ignore[override]
+    def replacement(self) -> NoReturn:
         raise StoreError(f"the store at {self.location} has an earlier format, and cannot be repaired; {_SALVAGE}")
 
     def close(self) -> None:

@@ -83,7 +83,7 @@ class ResentHistory:
             is_a_programs = draft.role == "user" and (is_aside or bool(given.text and not draft.text))
             is_a_programs |= draft.name in examples.NAMES
             if draft.role != "system":
-                answers = self.request if draft.role == "assistant" else None
+                answers: Said | None = self.request if draft.role == "assistant" else None
                 self.said.append(Said(place, draft, scope, redacts_contacts, before, is_a_programs, answers))
             if draft.role == "user" and not is_a_programs:
                 self.request = self.said[-1]

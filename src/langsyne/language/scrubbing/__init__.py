@@ -50,8 +50,8 @@ def scrub_echo(reply: str, given: str, clean: str) -> str:
     """
     if not _PLACEHOLDER.search(clean):
         return reply
-    secrets = dict.fromkeys(guess_echoes(reply, clean), "password") | _removed(given, clean)
-    return _replace(reply, sorted(find_echoes(reply, secrets)))
+    guessed: dict[str, Kind] = dict.fromkeys(guess_echoes(reply, clean), "password")
+    return _replace(reply, sorted(find_echoes(reply, guessed | _removed(given, clean))))
 
 
 def _removed(given: str, clean: str) -> dict[str, Any]:
