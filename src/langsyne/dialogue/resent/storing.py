@@ -148,10 +148,12 @@ def _recognised(
     sought = [each.fingerprint for each in (*sent[:2], *sent[-_SOUGHT:])]
     for name in [named] if named else fingerprints.conversations_with(connection, memory, sought):
         stored = fingerprints.known(connection, memory, name, schema.fingerprints.c.role != "system")
-        found = align(stored, sent, fingerprints.forks(connection, memory, name))
+        held = {each.fingerprint for each in stored}
+        own = [each._replace(fingerprint=fingerprints.as_stored(memory, each.fingerprint, held)) for each in sent]
+        found = align(stored, own, fingerprints.forks(connection, memory, name))
         unmatched = [place for place in range(len(turns))[: found.first_new + 1] if place not in found.same]
         forgotten = _forgotten(connection, memory, turns, unmatched)
-        candidates.append(Candidate(name, found, sent, forgotten, now, is_named=bool(named)))
+        candidates.append(Candidate(name, found, own, forgotten, now, is_named=bool(named)))
     return recognised(candidates)
 
 
