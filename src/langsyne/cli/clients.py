@@ -59,9 +59,11 @@ class LateMemory(ExitStack):
         return self._invocation.memory(self.enter_context(store))
 
     def _connect(self, url: str) -> "Memory":
+        from langsyne.remote.facades import memory_by_key  # a local store needs no HTTP client
+
         store = self.enter_context(langsyne.connect(url))
         self.read_only |= store.key.read_only
-        return store.memory_by_key(self._invocation.chosen("person"), self._invocation.chosen("assistant"))
+        return memory_by_key(store, self._invocation.chosen("person"), self._invocation.chosen("assistant"))
 
 
 def check_options(invocation: Invocation, url: str | None) -> None:

@@ -97,13 +97,6 @@ class RemoteStore(_Remote, Store):
     def memory(self, person: str, assistant: str = "default") -> Memory:
         return RemoteMemory(self._transport, Scope(self.account, person, assistant))
 
-    def memory_by_key(self, person: str | None, assistant: str | None) -> Memory:
-        """With no person, requests name none, so the server refuses them if they could mean several."""
-        memory = RemoteMemory(self._transport, self.key.scope(person, assistant))
-        if person is None:
-            del memory._named_by["person"]
-        return memory
-
     def memories(self, person: str | None = None) -> list[Memory]:
         names = sorted((each["person"], each["assistant"]) for each in self._call(Store.memories, person=person))
         return [self.memory(*each) for each in names]
@@ -172,3 +165,11 @@ class RemoteRelay(_Remote, Relay):
     @property
     def receipt(self) -> str:
         return str(self._stored["receipt"])
+
+
+def memory_by_key(store: RemoteStore, person: str | None, assistant: str | None) -> Memory:
+    """With no person, its requests name none, so the server refuses them if they could mean several."""
+    memory = RemoteMemory(store._transport, store.key.scope(person, assistant))
+    if person is None:
+        del memory._named_by["person"]
+    return memory
