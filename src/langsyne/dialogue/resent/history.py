@@ -10,6 +10,7 @@ from langsyne import limits
 from langsyne.dialogue.resent import examples
 from langsyne.dialogue.resent.aligning import Sent
 from langsyne.dialogue.resent.fingerprints import Known, fingerprint
+from langsyne.dialogue.resent.forget_calls import without_topics
 from langsyne.dialogue.results import Chat
 from langsyne.dialogue.transcript import Transcript
 from langsyne.dialogue.window import Exchange
@@ -76,8 +77,7 @@ class ResentHistory:
         self.said: list[Said] = []
         self.request: Said | None = None
         before: tuple[str, ...] = ()
-        for place, given in enumerate(drafts):
-            draft = _cleaned(given)
+        for place, (given, draft) in enumerate(zip(drafts, without_topics(map(_cleaned, drafts)), strict=True)):
             # A side request is never sent again, so one that returns in a history was the person's after all.
             is_aside = place == len(drafts) - 1 and is_side_request(without_ours(given.text))
             is_a_programs = draft.role == "user" and (is_aside or bool(given.text and not draft.text))

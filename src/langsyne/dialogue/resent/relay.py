@@ -9,6 +9,7 @@ from langsyne.dialogue import transcript
 from langsyne.dialogue.costs import Counter
 from langsyne.dialogue.prompting import BUDGET, Budget, Prompter
 from langsyne.dialogue.resent import receipts, storing
+from langsyne.dialogue.resent.forget_calls import without_topics
 from langsyne.dialogue.resent.history import ResentHistory, draft_of
 from langsyne.dialogue.results import Prompt
 from langsyne.journal.memories import Scope
@@ -78,6 +79,7 @@ class Relay:
         """Store the model's whole reply, in place of an unanswered one to this history. Returns its id, if stored."""
         fields = {"content": message} if isinstance(message, str) else as_dict(message)
         reply = replace(draft_of({**fields, "role": "assistant"}), app=self._app)
+        *_, reply = without_topics([*(each.draft for each in self._history.said), reply])
         answered = self._synced.stored.get(self._history.said[-1].place)
         if answered is None or not (reply.text or reply.tools):
             return None
