@@ -374,6 +374,10 @@ class Memory:
         self._parts.worker.wake()
         return message_id
 
+    def rejected(self) -> list[str]:
+        """The ids of the messages whose words were corrected, and of the replies that repeat a wrong value."""
+        return self._parts.facts.rejected(self._scope)
+
     def entities(self) -> list[Entity]:
         """The people, pets and named things that have been spoken of."""
         return self._parts.facts.entities(self._scope)

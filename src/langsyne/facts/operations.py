@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from itertools import chain, product
+from itertools import chain, dropwhile, islice, product
+
+from sqlalchemy import Connection, select
 
 from langsyne.errors import InvalidInput
 from langsyne.extraction.statement import MENTION, Claim
@@ -20,12 +22,13 @@ from langsyne.facts.results import Entity, Fact
 from langsyne.journal import memories, writing
 from langsyne.journal.core import Journal
 from langsyne.journal.directives import Anchor, Directive
-from langsyne.journal.memories import Scope
-from langsyne.journal.messages import Message
+from langsyne.journal.memories import MemoryRow, Scope
+from langsyne.journal.messages import IN_ORDER, Message, by_seq
 from langsyne.journal.settings import Settings
 from langsyne.journal.shapes import Draft
 from langsyne.language.sentences import Span
 from langsyne.language.words import terms
+from langsyne.storage.schema import messages, to_micros
 
 FACT_PREFIX, ENTITY_PREFIX = "f_", "e_"
 CONFLICT_PREFIX = "c_"  # of a brief's line with every side of a conflict; the rest is as in the first side's id
@@ -62,6 +65,21 @@ class FactOperations:
         with self._ledger(scope) as ledger:
             return [results.entity_of(ledger, *each) for each in results.first_mentions(ledger).items()]
 
+    def rejected(self, scope: Scope) -> list[str]:
+        """The ids of the messages with words that a correction overruled or reworded, and of replies that echo them."""
+        with self._journal.database.read() as connection:
+            if (memory := memories.find(connection, scope)) is None:
+                return []
+            with self._ledgers.current(connection, memory) as ledger:
+                rejections = list(ledger.rejections)
+            wrong, found = by_seq(connection, memory, [each.seq for each in rejections]), []
+            for rejection in rejections:
+                found.append(wrong[rejection.seq].id)
+                reply = _reply_to(connection, memory, wrong[rejection.seq])
+                if reply and rejection.value and rejection.value <= set(terms(reply.text)):
+                    found.append(reply.id)
+            return list(dict.fromkeys(found))
+
     def stating(self, scope: Scope, id_: str) -> list[Stating]:
         """All that was said of a fact, of the line of the brief that has its id, or of an entity."""
         with self._ledger(scope) as whole:
@@ -73,7 +91,7 @@ class FactOperations:
         """The same, where the topic is an attribute of the person's ("my allergies") or an entity ("my sister")."""
         with self._ledger(scope) as ledger:
             own = (each for each in ledger.beliefs.all if each.subject is ledger.entities.person)
-            named = [each for each in own if set(terms(slots.name(each))) == topic]
+            named = [each for each in own if topic in _names_of(each)]
             return _stating(ledger, named) + _stating_entities(
                 ledger, lambda entity: any(set(terms(alias)) == topic for alias in entity.aliases)
             )
@@ -141,6 +159,20 @@ class FactOperations:
             else:
                 with self._ledgers.current(connection, memory) as ledger:
                     yield ledger
+
+
+def _reply_to(connection: Connection, memory: MemoryRow, said: Message) -> Message | None:
+    own = select(messages).filter_by(memory_id=memory.id, conversation=said.conversation)
+    later = own.where(messages.c.said_at >= to_micros(said.at)).order_by(*IN_ORDER)
+    with connection.execute(later) as rows:
+        row = next(islice(dropwhile(lambda each: each.id != said.id, rows), 1, None), None)
+    return Message.of(row, memory.settings) if row and row.role == "assistant" else None
+
+
+def _names_of(belief: Belief) -> list[set[str]]:
+    """The terms of its attribute, and for a home or a job those of "where I live" and "where I work"."""
+    verb = {"home": "live", "employer": "work", "occupation": "work"}.get(belief.attribute, "")
+    return [set(terms(each)) for each in (slots.name(belief), verb, "job" * (verb == "work")) if each]
 
 
 def _line(whole: Ledger, id_: str) -> tuple[Ledger, list[Belief]] | None:

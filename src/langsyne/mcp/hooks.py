@@ -65,7 +65,9 @@ class Session:
         if not spoken or (latest := spoken[-1].conversation) == self.conversation:
             return ""
         turns = [each for each in spoken if each.conversation == latest][-_TURNS:]
-        lines = showing.latest(turns, self.memory.facts(history=True), _HANDOVER_CHARACTERS, _LONGEST_TURN)
+        lines = showing.latest(
+            turns, self.memory.facts(history=True), _HANDOVER_CHARACTERS, _LONGEST_TURN, self.memory.rejected()
+        )
         return showing.as_data([_HANDOVER, *lines])
 
 

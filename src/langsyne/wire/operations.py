@@ -100,6 +100,7 @@ GROUPS = {
         Operation("GET", "/facts", Memory.facts, _PAGES),
         Operation("POST", "/correct", Memory.correct, named="id", writes=True),
         Operation("POST", "/confirm", Memory.confirm, named="id", writes=True),
+        Operation("GET", "/rejected", Memory.rejected, named="ids"),
         Operation("GET", "/entities", Memory.entities, _PAGES),
         Operation("POST", "/entities/merge", Memory.merge, writes=True),
         Operation("POST", "/entities/split", Memory.split, writes=True),

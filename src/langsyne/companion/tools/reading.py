@@ -36,6 +36,9 @@ class Readable(Protocol):
     @property
     def facts(self) -> Callable[..., list[Fact]]: ...
 
+    @property
+    def rejected(self) -> Callable[..., list[str]]: ...
+
 
 def recall(
     box: Toolbox[Readable],
@@ -78,7 +81,8 @@ def history(
     found = memory.messages(conversation, last=skip + _PAGE + 1, withhold=True, **options)
     if not (left := found[: max(len(found) - skip, 0)]):
         return "There are no such messages."
-    lines = showing.latest(left[-_PAGE:], memory.facts(history=True), showing.CHARACTERS, _LONGEST_MESSAGE)
+    facts, rejected = memory.facts(history=True), memory.rejected()
+    lines = showing.latest(left[-_PAGE:], facts, showing.CHARACTERS, _LONGEST_MESSAGE, rejected)
     more = f"\nThere are earlier messages: call again with skip={skip + len(lines)}." * (len(lines) < len(left))
     return showing.as_data(lines) + more
 

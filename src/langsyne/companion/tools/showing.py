@@ -39,10 +39,12 @@ def evidence(item: Evidence) -> str:
     return "\n".join([said, *map(_fact, item.facts[:_MOST_FACTS])])
 
 
-def latest(messages: Sequence[Message], facts: Collection[Fact], characters: int, longest: int) -> list[str]:
+def latest(
+    messages: Sequence[Message], facts: Collection[Fact], characters: int, longest: int, rejected: Collection[str] = ()
+) -> list[str]:
     """The last messages that fit, in the order said, each cut to `longest` characters."""
     gone = (fact for fact in facts if fact.state in ("superseded", "retracted"))
-    outdated = {source.message_id for fact in gone for source in fact.sources}
+    outdated = {source.message_id for fact in gone for source in fact.sources}.union(rejected)
     lines = (
         _heading(each.id, each.at, source_of(each.speaker, each.app, each.metadata), each.conversation, each.app)
         + f"{f' {_REPLACED}' * (each.id in outdated)}: {_quoted(each.text, longest)}"
