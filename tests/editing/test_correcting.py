@@ -3,6 +3,7 @@
 import pytest
 
 from langsyne import InvalidInput
+from langsyne.mcp.tools import toolbox
 
 embedded = pytest.mark.parametrize("location", ["sqlcipher"], indirect=True)
 
@@ -19,6 +20,7 @@ TYPED = [
     ("Tidewater Energy", "I never worked there", [], ["tidewater energy"]),
 ]
 REFUSED = [("peanuts", "also sesame", "every value"), ("Callum", "???", "no words"), ("Callum", "That is so", "alone")]
+REFUSED += [("peanuts", "cashews, not peanuts", "alone")]
 
 
 def fact(memory, value):
@@ -66,6 +68,8 @@ def test_a_rejected_value_is_marked_and_does_not_lead(memory, tell):
         assert items[0].message_id == first
         assert {each.message_id for each in shown if each.superseded} == {"m0", "m1", "m3"}
         assert all(each.superseded for each in shown if each.message_id in ("m0", "m1", "m3"))
+    lines = toolbox(lambda: memory).call("history", {}).text.splitlines()
+    assert [line.split(",")[0] for line in lines if "(replaced" in line] == ["id m0", "id m1", "id m3"]
 
 
 @embedded

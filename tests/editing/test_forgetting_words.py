@@ -1,10 +1,14 @@
 """Forgetting takes the words, and whatever repeats them. All else stays."""
 
+import json
+
 import pytest
 
 from langsyne import InvalidInput
+from langsyne.dialogue.resent.fingerprints import fingerprint
 from langsyne.editing import striking
 from langsyne.extraction.statement import MENTION, Claim
+from langsyne.mcp.tools import toolbox
 
 embedded = pytest.mark.parametrize("location", ["sqlcipher"], indirect=True)
 
@@ -155,6 +159,7 @@ def test_a_resent_history_keeps_the_rest_of_a_struck_message_and_not_its_words(m
     memory.relay(history(*said, "Any dinner ideas?"))
     assert texts(memory) == ["I speak Polish.", "Polish is hard.", "Any dinner ideas?"]
     assert len({each.conversation for each in memory.messages()}) == 1
+    assert fingerprint("user", said[0], []).to_bytes(8, signed=True).hex() not in str(list(memory.export()))
 
 
 @pytest.mark.served_too
@@ -219,3 +224,90 @@ def test_metadata_selects_messages(memory):
     assert memory.forget(where={"order": 2, "shop": "b"}) == memory.forget(where={"order": 2}, app="chat") == 0
     assert memory.forget(where={"order": 2}) == 2
     assert texts(memory) == ["Order 1", "Order '2'"]
+
+
+@embedded
+def test_another_conversation_loses_what_is_told_back_and_keeps_what_may_be_chance(memory):
+    said = "I work at Apple. I'm allergic to eggs. I love writing. My friend Tomas reads my writing."
+    [id_] = memory.add(said, conversation="then", at="2026-05-01")
+    chance = "Slice one apple. Beat your eggs. Your writing is clear. Apple makes the iPhone."
+    told = "Mind your egg allergy. Since you work at Apple, ask for a discount. Say hello to Tomas."
+    memory.add(history("Any tips?", f"{chance} {told}"), conversation="later", at="2026-05-09")
+    assert memory.settle()
+    preview = memory.forget(id_, preview=True)
+    assert [each.text.replace(" … ", " ") for each in preview.related] == [chance]
+    memory.forget(confirm=preview.token)
+    assert texts(memory) == ["Any tips?", chance]
+
+
+@embedded
+def test_a_topic_of_the_persons_spares_other_people_and_other_senses(memory, tell):
+    tell("2026-05-01 my divorce is dragging on, also need a pasta recipe", "2026-05-02 Ann's divorce is final.")
+    tell("2026-05-03 assistant:: That film is about divorce. How is your divorce going?")
+    tell("2026-05-04 I live in Glasgow now.", "2026-05-05 I saw a live show.", "2026-05-06 Tengo diabetes. Hola.")
+    tell("2026-05-07 I'm allergic to peanuts. Badly allergic.")
+    topics = "my divorce", "where I live", "mi diabetes", "my allergies"
+    assert [memory.forget(about=each) for each in topics] == [2, 1, 1, 1]
+    left = ["need a pasta recipe", "Ann's divorce is final.", "That film is about divorce.", "I saw a live show."]
+    assert texts(memory) == [*left, "Hola."]
+
+
+@embedded
+@pytest.mark.parametrize(
+    ("said", "whose"), [("I'm allergic to peanuts.", "The user"), ("My son is allergic to peanuts.", "The user's son")]
+)
+def test_forgetting_one_value_of_a_correction_keeps_the_others(memory, tell, said, whose):
+    tell(f"2026-05-01 {said}")
+    memory.correct(fact(memory, "peanuts").id, "peanuts, sesame")
+    preview = memory.forget(fact(memory, "peanuts").id, preview=True)
+    assert [each.text for each in preview.facts] == [f"{whose} is allergic to peanuts."]
+    memory.forget(confirm=preview.token)
+    memory.rebuild()
+    assert memory.settle()
+    assert [each.text for each in memory.facts(attribute="allergy", history=True)] == [
+        f"{whose} is allergic to sesame."
+    ]
+    assert "peanut" not in str(list(memory.export()))
+
+
+def test_an_assistant_that_reads_the_default_memory_loses_its_repeats(store, memory, tell):
+    store.assistant("coach", reads_default=True)
+    coach, stranger, another = (
+        store.memory("dana", "coach"),
+        store.memory("dana", "chef"),
+        store.memory("ines", "coach"),
+    )
+    tell("2026-05-01 I have lupus.")
+    for each in (coach, stranger, another):
+        each.add(history("Plan my week", "Mind your lupus. Run on Monday."))
+    preview = memory.forget(fact(memory, "lupus").id, preview=True)
+    assert [each.text for each in preview.passages] == ["I have lupus.", "[a repeat in the memory with 'coach']"]
+    memory.forget(confirm=preview.token)
+    assert texts(coach) == ["Plan my week", "Run on Monday."]
+    assert texts(stranger) == texts(another) == ["Plan my week", "Mind your lupus. Run on Monday."]
+
+
+def test_asking_to_forget_in_a_chat_does_not_store_the_topic_again(memory, tell):
+    tools, chat = toolbox(lambda: memory), history("Please forget what I told you about my divorce")
+
+    def reply(message):
+        memory.relay(chat).add_reply(message)
+        chat.append(message)
+
+    def call(**arguments):
+        function = {"name": "forget", "arguments": json.dumps(arguments)}
+        reply({"role": "assistant", "tool_calls": [{"id": str(len(chat)), "type": "function", "function": function}]})
+        result = tools.call("forget", arguments).text
+        chat.append({"role": "tool", "tool_call_id": str(len(chat) - 1), "content": result})
+        return result
+
+    tell("2026-05-01 My divorce from Tomas is final. I play the cello.", "2026-05-02 Ann's wedding was fun.")
+    token = call(about="my divorce").rpartition("confirm=")[2]
+    reply({"role": "assistant", "content": "I found your divorce. It names Tomas. Shall I delete it?"})
+    chat.append({"role": "user", "content": "Yes, delete the divorce stuff. Thanks a lot."})
+    assert call(confirm=token) == "Forgotten."
+    reply({"role": "assistant", "content": "Done. Your divorce is forgotten."})
+    memory.relay([*chat, {"role": "user", "content": "Any dinner ideas?"}])
+    exported = str(list(memory.export())).lower()
+    assert ("divorce" in exported, "tomas" in exported) == (False, False)
+    assert {"I play the cello.", "Yes . Thanks a lot.", "Done. [forgotten]", "Any dinner ideas?"} <= set(texts(memory))

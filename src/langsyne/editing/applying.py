@@ -1,20 +1,20 @@
 """Carrying out a plan, in one transaction."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection
 
-from langsyne.dialogue.resent.fingerprints import SENT_AS, as_sent
+from langsyne.dialogue.resent.fingerprints import struck_metadata
 from langsyne.editing import striking
 from langsyne.editing.plan import Plan
-from langsyne.editing.planning import jottings_going, unaffected
-from langsyne.facts import edits, rows
+from langsyne.editing.planning import jottings_going, left_standing, unaffected
+from langsyne.facts import edits, loading, results, rows
 from langsyne.journal import directives, forgetting, jottings, memories, pins, readings, tombstones, writing
 from langsyne.journal.core import CONSOLIDATE, Journal
-from langsyne.journal.directives import Anchor, Directive
+from langsyne.journal.directives import Anchor, Directive, Shape
 from langsyne.journal.memories import MemoryRow, Scope
-from langsyne.journal.messages import RELAYED, Message, by_seq
+from langsyne.journal.messages import Message, by_seq
 from langsyne.journal.shapes import Draft
 from langsyne.language.sentences import overlap
 from langsyne.storage.database import in_chunks
@@ -36,10 +36,11 @@ def apply(journal: Journal, scope: Scope, plan: Plan) -> bool:
         if jottings.drop(connection, memory, [each for each in stored if each.id in plan.jottings]):
             forgetting.request_purge(journal, connection)
         _omit(journal, connection, memory, plan)
+        endings, standing = _standing_alone(journal, connection, memory, plan, changed)
         if plan.deleted:
             forgetting.delete(journal, connection, memory, sorted(plan.deleted))
         with jottings.sparing(journal.database, connection, memory, unaffected(stored, plan, changed)):
-            _revise(journal, connection, memory, plan, changed)
+            _revise(journal, connection, memory, plan, changed, endings, standing)
         for pin in (each for each in pins.of_memory(connection, memory.id) if each.id in plan.pins):
             pins.shorten(journal, connection, memory, pin, striking.remainder(pin.text, plan.pins[pin.id]))
         if plan.visits:
@@ -68,23 +69,50 @@ def _omit(journal: Journal, connection: Connection, memory: MemoryRow, plan: Pla
         journal.jobs.request(connection, memory.id, CONSOLIDATE)
 
 
-def _revise(
+def _standing_alone(
     journal: Journal, connection: Connection, memory: MemoryRow, plan: Plan, changed: Mapping[int, Message]
+) -> tuple[dict[str, str], list[Directive]]:
+    """Keep the values that a correction still gives. If they are another's, its note gets an ending that says whose."""
+    endings: dict[str, str] = {}
+    kept: list[Directive] = []
+    if not (notes := {changed[seq].id: seq for seq in plan.revised if changed[seq].name == edits.CORRECTION}):
+        return endings, kept
+    ledger = loading.load(connection, memory)
+    for anchor, belief in left_standing(ledger, plan, changed).items():
+        subject, seq = None, notes[anchor.message_id]
+        if belief.subject is not ledger.entities.person:
+            whose = next(iter(results.first_mentions(ledger)[belief.subject])).label
+            start = len(striking.without(changed[seq].text, plan.struck.get(seq, []))) + len(" (")
+            endings[anchor.message_id], subject = f" ({whose})", (start, start + len(whose))
+        kept.append(
+            Directive("keep", journal.clock(), (anchor,), claims=(Shape(belief.attribute, "holds", subject, None),))
+        )
+    return endings, kept
+
+
+def _revise(
+    journal: Journal,
+    connection: Connection,
+    memory: MemoryRow,
+    plan: Plan,
+    changed: Mapping[int, Message],
+    endings: Mapping[str, str],
+    standing: Sequence[Directive],
 ) -> None:
-    if drafts := [_revision(changed[seq], plan, seq) for seq in sorted(plan.revised)]:
+    memory = memories.find(connection, memory.scope) or memory  # burying may have given it its first key
+    if drafts := [_revision(memory, changed[seq], plan, seq, endings) for seq in sorted(plan.revised)]:
         kept = [Directive("keep", journal.clock(), (anchor,)) for anchor in _beside(connection, memory, plan)]
-        given = edits.with_shapes(connection, memory, kept)
+        given = [*edits.with_shapes(connection, memory, kept), *standing]
         writing.add_scrubbed(journal, connection, memory.scope, drafts, replace=True, given=given)
 
 
-def _revision(message: Message, plan: Plan, seq: int) -> Draft:
+def _revision(memory: MemoryRow, message: Message, plan: Plan, seq: int, endings: Mapping[str, str]) -> Draft:
     tools = [_emptied(each) for each in message.tools] if seq in plan.tools else message.tools
-    sent_as = {SENT_AS: as_sent(message).to_bytes(8, signed=True).hex()} if RELAYED in message.metadata else {}
     return Draft(
         message.role,
-        striking.without(message.text, plan.struck.get(seq, [])),
+        striking.without(message.text, plan.struck.get(seq, [])) + endings.get(message.id, ""),
         id=message.id,
-        metadata=message.metadata | sent_as,
+        metadata=struck_metadata(memory, message),
         tools=tools,
         is_said_now=True,  # its id has just been buried
         recorded_at=message.recorded_at,

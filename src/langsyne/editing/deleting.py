@@ -1,7 +1,9 @@
 """The forget operation: from what was asked for to a plan, and from the plan to a preview or a deletion."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
 
 from langsyne.activity import control
 from langsyne.brief import editing as briefs
@@ -19,10 +21,10 @@ from langsyne.facts import operations as facts
 from langsyne.facts.loading import LedgerCache
 from langsyne.facts.operations import FactOperations
 from langsyne.facts.topics import withheld_from
-from langsyne.journal import memories, pins
+from langsyne.journal import assistants, memories, pins
 from langsyne.journal.core import Journal
 from langsyne.journal.forgetting import Selection
-from langsyne.journal.memories import Scope
+from langsyne.journal.memories import MemoryRow, Scope
 from langsyne.search.loading import IndexCache
 
 
@@ -48,21 +50,25 @@ class Forgetter:
         return Deletion(plan.matched)
 
     def preview(self, scope: Scope, request: Request, *, withhold: bool) -> Deletion:
-        while plan := self._plan(scope, request):
+        while plan := self._plan(scope, request, for_a_model=withhold):
             with self.journal.database.read() as connection:
                 memory = memories.find(connection, scope)
                 if memory is None or (changed := applying.unless_stale(connection, memory, plan)) is None:
                     continue
                 shown = previewing.preview(connection, memory, self.ledgers, plan, changed, self.journal.clock())
+                for reader, own in self._in_readers(connection, memory, plan):
+                    shown.passages.extend(previewing.in_a_reader(connection, reader, own))
             if request.about:
-                shown = replace(shown, related=self.related.find(scope, request, {each.id for each in shown.passages}))
+                shown.related.extend(
+                    self.related.find(scope, request, {each.id for each in (*shown.passages, *shown.related)})
+                )
             if withhold:
                 withheld = withheld_from(self.journal.database, scope)
                 shown = previewing.veiled(shown, withheld, shares_activity=memory.settings.share_activity)
             return shown
         return Deletion(0)
 
-    def _plan(self, scope: Scope, request: Request) -> Plan | None:
+    def _plan(self, scope: Scope, request: Request, *, for_a_model: bool = False) -> Plan | None:
         """None if there is no such memory."""
         id_, selection = request.only_id or "", request.selection
         if request.about or id_.startswith((*facts.PREFIXES, *briefs.PREFIXES)):
@@ -79,9 +85,14 @@ class Forgetter:
                 return None
             planner = Planner(connection, memory, self.indexes)
             chosen = planner.selected(selection, request.where) if request.has_conditions else None
-            if request.about:
+            if request.names_only_facts:
                 planner.strike_claims(stating)
-                planner.strike_topic(request.topic, chosen)
+                planner.plan.matched = len(planner.plan.seqs)
+            elif request.about:
+                planner.strike_claims(stating)
+                planner.strike_topic(request.topic, chosen, of_the_person=request.is_of_the_person)
+                if for_a_model:
+                    planner.note_request(request.topic)
             elif chosen or not id_:  # a caller's own id for a message may look like any of ours
                 planner.delete_messages(chosen or (), None if request.where else selection)
             elif id_.startswith(pins.PREFIX):
@@ -92,8 +103,25 @@ class Forgetter:
                 planner.strike_item(id_, stating, line)
             return planner.finish()
 
+    def _in_readers(self, connection: Connection, memory: MemoryRow, plan: Plan) -> Iterator[tuple[MemoryRow, Plan]]:
+        """A plan for the repeats in each memory whose assistant reads this one. They are in no token."""
+        known = assistants.of_account(connection, memory.scope.account)
+        scopes = [replace(memory.scope, assistant=each.name) for each in known]
+        lent = (own for each, own in zip(known, scopes, strict=True) if assistants.lent(each, own) == memory.scope)
+        readers = [reader for own in lent if (reader := memories.find(connection, own))]
+        if readers and (repeats := Planner(connection, memory, self.indexes, plan).repeats()):
+            yield from ((each, Planner(connection, each, self.indexes).finish(repeats)) for each in readers)
+
     def _apply(self, scope: Scope, plan: Plan) -> bool:
-        if not applying.apply(self.journal, scope, plan):
+        """Its readers come first: once the words are gone, nothing could find their repeats after a crash."""
+        with self.journal.database.read() as connection:
+            memory = memories.find(connection, scope)
+            if memory is None or applying.unless_stale(connection, memory, plan) is None:
+                return False
+            if plan.request:
+                plan = Planner(connection, memory, self.indexes, plan).with_later_talk()
+            plans = [(reader.scope, own) for reader, own in self._in_readers(connection, memory, plan)]
+        if not all(applying.apply(self.journal, *each) for each in (*plans, (scope, plan))):
             return False
         if plan.item:
             self.companion.forget(scope, plan.item)

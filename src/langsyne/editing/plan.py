@@ -17,6 +17,7 @@ from langsyne.journal.forgetting import Selection
 from langsyne.journal.messages import Message
 from langsyne.journal.pins import Pin
 from langsyne.language.sentences import Span
+from langsyne.storage.schema import to_micros
 
 # Known to the compressor, they take no room in a token, which a model has to copy.
 _FIELDS = b'{"memory":1,"head":,"matched":1,"deleted":[],"struck":{"":[[0,]],"pins":{"p_":[[0,]]},"checksum":""}'
@@ -41,7 +42,11 @@ class Plan:
     """The id of something of the companion's."""
     visits: Selection | None = None
     """The app or the time whose visits to windows go."""
+    request: tuple[int, list[Span]] | None = None
+    """For a preview in a chat: the person's last message, and the topic's words in it."""
     checksum: str = ""
+    doubtful: dict[int, list[Span]] = field(default_factory=dict)
+    """The assistant's sentences that may be repeats, and stay. They are not in the token."""
 
     @property
     def revised(self) -> set[int]:
@@ -62,14 +67,14 @@ class Plan:
         return [Anchor(messages[seq].id, *span) for seq, spans in (self.struck | whole).items() for span in spans]
 
     def checksum_of(self, messages: Mapping[int, Message], pins: Iterable[Pin]) -> str:
-        """It differs once anything that the plan names has been revised or deleted."""
+        """It differs once anything that the plan names has been revised or deleted. No words go into it."""
         named = [messages[seq].id for seq in self.seqs if seq in messages]
-        named += [pin.text for pin in pins if pin.id in self.pins]
-        return hashlib.sha256(repr(named).encode()).hexdigest()[:8]
+        pinned = [(pin.id, to_micros(pin.recorded_at), len(pin.text)) for pin in pins if pin.id in self.pins]
+        return hashlib.sha256(repr([*named, *pinned]).encode()).hexdigest()[:8]
 
     def token(self) -> str:
         stream = zlib.compressobj(zdict=_FIELDS)
-        data = stream.compress(_adapter().dump_json(self, exclude_defaults=True)) + stream.flush()
+        data = stream.compress(_adapter().dump_json(self, exclude={"doubtful"}, exclude_defaults=True)) + stream.flush()
         return base64.b32encode(data).decode().rstrip("=").lower()
 
     @classmethod

@@ -3,8 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from sqlalchemy import Connection, func, select
@@ -14,18 +16,21 @@ from langsyne.brief.subjects import subject_of
 from langsyne.companion.operations import with_id
 from langsyne.editing import striking
 from langsyne.editing.plan import Plan
-from langsyne.editing.repeats import Distance, Forgotten, Repeats, Terms, Value
-from langsyne.extraction.labels import WEIGHTY
+from langsyne.editing.repeats import Distance, Forgotten, Repeats, Terms, Traces, Value, is_to_the_person
+from langsyne.extraction import mentions
 from langsyne.extraction.statement import ANSWER, GAME, MENTION, OCCASION, Claim
 from langsyne.facts import rows
 from langsyne.facts.attributes import ATTRIBUTES
+from langsyne.facts.beliefs import Belief
+from langsyne.facts.ledger import Ledger, covers
 from langsyne.facts.operations import Stating
+from langsyne.facts.topics import topics
 from langsyne.journal import directives, forgetting, jottings, pins
 from langsyne.journal.directives import Anchor
 from langsyne.journal.forgetting import Selection
 from langsyne.journal.jottings import OFFER_PREFIX, Edit, Jotting
 from langsyne.journal.memories import MemoryRow
-from langsyne.journal.messages import Message, by_seq, seqs_of
+from langsyne.journal.messages import Message, by_seq, last_heard, seqs_of
 from langsyne.journal.pins import Pin
 from langsyne.journal.visits import SCREEN
 from langsyne.language.sentences import Span, overlap, sentences
@@ -38,15 +43,19 @@ from langsyne.storage.schema import claims, messages, to_micros
 
 _MACHINES = ("assistant", "tool", "system")
 _SHORTEST_NUMBER = 4  # digits that name something without a key
+_THEIRS = ("his", "her", "their")
 
 
 class Planner:
     """Makes one plan, from one snapshot. Tell it what to delete or strike, and then call `finish`."""
 
-    def __init__(self, connection: Connection, memory: MemoryRow, indexes: IndexCache) -> None:
+    def __init__(
+        self, connection: Connection, memory: MemoryRow, indexes: IndexCache, plan: Plan | None = None
+    ) -> None:
+        """`plan` is a finished one to go on from, which is not stale."""
         self._connection, self._memory, self._indexes = connection, memory, indexes
-        self.plan = Plan(memory.id, memory.head)
-        self._messages: dict[int, Message] = {}
+        self.plan = deepcopy(plan) or Plan(memory.id, memory.head)
+        self._messages = by_seq(connection, memory, self.plan.seqs)
         self._forgotten: list[Forgotten] = []
         self._claims: list[tuple[Claim, int]] = []  # each with when it was said
         self._spares_pins = False  # one pin is no copy of another
@@ -98,29 +107,78 @@ class Planner:
                 anchors += [Anchor(id_, *span) for span in _said_again(found[seq].text, claim, read[seq])]
         self._strike(anchors)
 
-    def strike_topic(self, topic: Terms, among: Collection[int] | None) -> None:
+    def strike_topic(self, topic: Terms, among: Collection[int] | None, *, of_the_person: bool = False) -> None:
         """The statements that hold every term. With no messages to choose `among`, pins and the companion's too."""
         holding = [set(self._index.seq[self._index.rows_holding(term)].tolist()) for term in topic]
+        found = self._read(set.intersection(*holding, *([] if among is None else [set(among)])))
         anchors = []
-        for seq, message in self._read(set.intersection(*holding, *([] if among is None else [set(among)]))).items():
-            on_topic = _sentences_on(message.text, topic)
-            if on_topic and message.role == SCREEN:  # what was seen cannot be revised
+        for seq, message in found.items():
+            if message.role == SCREEN and _sentences_on(message.text, topic):  # what was seen cannot be revised
                 self.plan.deleted.add(seq)
-            elif message.role in _MACHINES:
-                self.plan.strike(seq, on_topic)
-            else:
-                said = (word for span in on_topic for word in striking.words_in(message.text, span))
-                anchors += [Anchor(message.id, *word[:2]) for word in said if not topic.isdisjoint(word.terms)]
+            elif message.role not in _MACHINES:
+                anchors += [Anchor(message.id, *span) for span in _words_on(message.text, topic, of_the_person)]
         self._strike(anchors)
+        chats = {self._messages[seq].conversation for seq in self.plan.seqs}
+        for seq, message in found.items():
+            is_on_it = not of_the_person or message.conversation in chats
+            on_topic = _sentences_on(message.text, topic) if message.role in _MACHINES else []
+            self.plan.strike(
+                seq, (each for each in on_topic if is_on_it or is_to_the_person(message.text[slice(*each)]))
+            )
+        self._empty_tools(topic, chats, among)
         if among is None:
             self.plan.pins |= {pin.id: on for pin in self._pins if (on := _sentences_on(pin.text, topic))}
             self.plan.jottings |= {each.id for each in self._jottings if _sentences_on(jottings.text_of(each), topic)}
         self.plan.matched = len(self.plan.seqs) + len(self.plan.pins) + len(self.plan.jottings)
 
-    def finish(self) -> Plan:
+    def note_request(self, topic: Terms) -> None:
+        """Note where the person asked for this, if they did so in a conversation that is being stored."""
+        asked = last_heard(self._connection, self._memory)
+        for seq in (each for each in self.plan.seqs if asked and asked.conversation and self._messages[each] == asked):
+            spans = _words_on(self._messages[seq].text, topic, of_the_person=False)
+            self.plan.request = (seq, spans) if spans else None
+
+    def with_later_talk(self) -> Plan:
+        """The plan, and what its chat has said of the topic since: the assistant's turns, and the person's consent."""
+        if self.plan.request is None or (asked := self._messages.get(self.plan.request[0])) is None:
+            return self.plan
+        topic = frozenset(term for span in self.plan.request[1] for term in terms(asked.text[slice(*span)]))
+        since = messages.c.seq > self.plan.head, messages.c.conversation == asked.conversation
+        later = self._read(forgetting.matching(self._connection, self._memory, *since))
+        replies = {seq for seq, message in later.items() if message.role in _MACHINES}
+        if topic and replies:
+            consent = [seq for seq in sorted(later) if later[seq].role == "user" and seq > min(replies)][-1:]
+            matched = self.plan.matched
+            self.strike_topic(topic, [*replies, *consent])
+            self.plan.matched = matched
+            if repeats := self.repeats():
+                self._strike_repeats(repeats, dict.fromkeys(replies, Distance.NEARBY))
+        return self._sealed()
+
+    def finish(self, lender: Repeats | None = None) -> Plan:
+        """`lender` is of a deletion in the memory that this one reads."""
         self._delete_emptied()
         self._take_corrections()
-        self._take_repeats()
+        if repeats := Repeats(self._index, lender.traces, {}, lender) if lender else self.repeats():
+            self._strike_repeats(repeats, repeats.candidates())
+            self._take_copies(repeats)
+        return self._sealed()
+
+    def repeats(self) -> Repeats | None:
+        """None if nothing goes that a model could have repeated."""
+        passed_over = _MACHINES if self._memory.settings.share_activity else (*_MACHINES, SCREEN)
+        said = [seq for seq in self.plan.seqs if self._messages[seq].role not in passed_over]
+        forgotten = [*self._forgotten, *(each for seq in said for each in self._words_going(seq))]
+        if not (forgotten or self._claims):
+            return None
+        read = [(seq, claim) for seq, own in self._claims_of(said).items() for claim in own]
+        going = [(claim, to_micros(self._messages[seq].at)) for seq, claim in read if self._is_going(seq, claim.span)]
+        going += self._claims
+        people = frozenset(term for claim, _ in going for term in terms(_name_in(claim)))
+        remains = {seq: self._remains(seq) for seq in self.plan.seqs}
+        return Repeats(self._index, Traces(forgotten, list(self._values(going)), people), remains)
+
+    def _sealed(self) -> Plan:
         self._delete_emptied()
         self.plan.checksum = self.plan.checksum_of(self._messages, self._pins if self.plan.pins else ())
         return self.plan
@@ -132,21 +190,34 @@ class Planner:
         seqs = seqs_of(self._connection, self._memory, spans)
         found, read = self._read(seqs.values()), self._claims_of(seqs.values())
         for id_, seq in seqs.items():
-            self.plan.strike(seq, striking.statements_of(found[seq].text, spans[id_], read[seq]))
+            text, typed = found[seq].text, {right[1:] for _, right in self._corrections.get(id_, ())}
+            listed = [Claim(ANSWER, text[slice(*span)], span, text, 0) for span in typed if span[1] and len(typed) > 1]
+            others = [each for each in read[seq] if not any(overlap(each.span, value.span) for value in listed)]
+            self.plan.strike(seq, striking.statements_of(text, spans[id_], [*listed, *others]))
+
+    def _empty_tools(self, topic: Terms, chats: Iterable[str | None], among: Collection[int] | None) -> None:
+        """The index holds no tool's arguments, such as those of the call that asked to forget."""
+        for chat in chats:
+            calling = messages.c.conversation == chat, messages.c.tools.is_not(None)
+            for seq, message in self._read(forgetting.matching(self._connection, self._memory, *calling)).items():
+                if (among is None or seq in among) and any(_sentences_on(each, topic) for each in tool_data(message)):
+                    self.plan.tools.add(seq)
 
     def _take_corrections(self) -> None:
-        """A correction goes with the last of the words that it corrects."""
-        by_note = defaultdict(list)
-        for each in directives.of_memory(self._connection, self._memory, anchored=True):
-            if each.kind in ("correct", "reword"):
-                by_note[each.anchors[1].message_id].append(each.anchors)
+        """A correction goes with the last of the words that it corrects, unless just some of its values go."""
+
+        def falls(pairs: Sequence[Sequence[Anchor]]) -> bool:
+            is_cut = len({self._is_hit([right], seqs) for _, right in pairs if right.end}) > 1
+            return not is_cut and all(self._is_hit(pair, seqs) for pair in pairs)
+
+        by_note = self._corrections
         while by_note:
             seqs = {self._messages[seq].id: seq for seq in self.plan.seqs}
-            falling = [id_ for id_, own in by_note.items() if all(self._is_hit(pair, seqs) for pair in own)]
+            falling = [id_ for id_, own in by_note.items() if falls(own)]
             if not falling:
                 return
             self.plan.deleted.update(self._read(seqs_of(self._connection, self._memory, falling).values()))
-            by_note = defaultdict(list, {id_: own for id_, own in by_note.items() if id_ not in falling})
+            by_note = {id_: own for id_, own in by_note.items() if id_ not in falling}
 
     def _is_hit(self, anchors: Iterable[Anchor], seqs: Mapping[str, int]) -> bool:
         touched = ((seqs[id_], (start, end)) for id_, start, end in anchors if id_ in seqs)
@@ -161,21 +232,16 @@ class Planner:
                 self.plan.deleted.add(seq)
         self.plan.struck = {seq: spans for seq, spans in self.plan.struck.items() if seq not in self.plan.deleted}
 
-    def _take_repeats(self) -> None:
-        # No model has seen activity that is not shared, so nothing repeats it.
-        passed_over = _MACHINES if self._memory.settings.share_activity else (*_MACHINES, SCREEN)
-        said = [seq for seq in self.plan.seqs if self._messages[seq].role not in passed_over]
-        forgotten = [*self._forgotten, *(each for seq in said for each in self._words_going(seq))]
-        if not (forgotten or self._claims):
-            return
-        remains = {seq: self._remains(seq) for seq in self.plan.seqs}
-        repeats = Repeats(self._index, forgotten, list(self._values(said)), remains)
-        candidates = repeats.candidates()
+    def _strike_repeats(self, repeats: Repeats, candidates: Mapping[int, Distance]) -> None:
         for seq, message in self._read(candidates.keys() - self.plan.deleted).items():
             distance = min(candidates[seq], Distance.NEARBY) if _is_outreach(message) else candidates[seq]
             self.plan.strike(seq, repeats.spans_in(message.text, to_micros(message.at), distance))
             if any(repeats.spans_in(text, to_micros(message.at), distance) for text in tool_data(message)):
                 self.plan.tools.add(seq)
+            if doubts := repeats.doubts_in(self._remains(seq), to_micros(message.at)):
+                self.plan.doubtful[seq] = doubts
+
+    def _take_copies(self, repeats: Repeats) -> None:
         for pin in () if self._spares_pins else self._pins:
             if spans := repeats.spans_in(pin.text, to_micros(pin.recorded_at), Distance.COPY):
                 self.plan.pins[pin.id] = [*self.plan.pins.get(pin.id, ()), *spans]
@@ -188,15 +254,14 @@ class Planner:
         spans = [(0, len(message.text))] if seq in self.plan.deleted else self.plan.struck.get(seq, [])
         return (Forgotten(message.text[slice(*span)], to_micros(message.at), seq) for span in spans)
 
-    def _values(self, seqs: Collection[int]) -> Iterator[Value]:
-        read = [(seq, claim) for seq, own in self._claims_of(seqs).items() for claim in own]
-        going = [(claim, to_micros(self._messages[seq].at)) for seq, claim in read if self._is_going(seq, claim.span)]
-        stated = [(claim, at) for claim, at in (*self._claims, *going) if _terms_of(claim) and claim.mode != "end"]
+    def _values(self, going: Iterable[tuple[Claim, int]]) -> Iterator[Value]:
+        stated = [(claim, at) for claim, at in going if _terms_of(claim) and claim.mode != "end"]
         standing = self._still_stated({claim.value.lower() for claim, _ in stated})
         for claim, at in stated:
-            says = ATTRIBUTES[claim.attribute].says if claim.attribute in ATTRIBUTES else ""
-            wording = frozenset(terms(f"{claim.quote} {says}"))
-            yield Value(_terms_of(claim), wording, at, claim.value.lower() in standing, claim.attribute in WEIGHTY)
+            cues, is_still_stated = _cues_of(claim), claim.value.lower() in standing
+            is_an_illness = claim.attribute in ("health", "medication") and topics(("health",)).touch(claim.value)
+            wording = cues.union(terms(claim.quote))
+            yield Value(_terms_of(claim), wording, cues, claim.attribute, at, is_still_stated, is_an_illness)
 
     def _still_stated(self, values: Collection[str]) -> set[str]:
         value = func.lower(claims.c.value)
@@ -224,6 +289,15 @@ class Planner:
     @cached_property
     def _index(self) -> Index:
         return self._indexes.current(self._connection, self._memory, None)
+
+    @cached_property
+    def _corrections(self) -> dict[str, list[Sequence[Anchor]]]:
+        """For the id of each note, the wrong words and its own that take their place."""
+        found: dict[str, list[Sequence[Anchor]]] = {}
+        for each in directives.of_memory(self._connection, self._memory, anchored=True):
+            if each.kind in ("correct", "reword"):
+                found.setdefault(each.anchors[1].message_id, []).append(each.anchors)
+        return found
 
     @cached_property
     def _pins(self) -> list[Pin]:
@@ -265,12 +339,47 @@ def unaffected(stored: Sequence[Jotting], plan: Plan, changed: Mapping[int, Mess
     return [each for each in touched if stands(each)]
 
 
+def left_standing(ledger: Ledger, plan: Plan, changed: Mapping[int, Message]) -> dict[Anchor, Belief]:
+    """The values of corrections that outlast the words which they corrected: "sesame", of "peanuts and sesame"."""
+    going = plan.anchors(changed)
+    return {
+        Anchor(said.origin.message_id, *said.claim.span): belief
+        for seq in plan.revised
+        for said, belief in ledger.beliefs.by_message.get(seq, ())
+        if said.overrules and not belief.retracted
+        if any(covers(each, said.overrules) for each in going) and not any(covers(each, said) for each in going)
+    }
+
+
 def _is_outreach(message: Message) -> bool:
     return message.role == "assistant" and message.id.startswith(OFFER_PREFIX)
 
 
 def _sentences_on(text: str, topic: Terms) -> list[Span]:
     return [span for span in sentences(text) if topic <= set(terms(text[slice(*span)]))]
+
+
+def _words_on(text: str, topic: Terms, of_the_person: bool) -> list[Span]:
+    """The topic's words, in the sentences that hold them all. If it is the person's, not in "Ann's divorce"."""
+    found = []
+    for span in _sentences_on(text, topic):
+        said = list(striking.words_in(text, span))
+        own = [word for word in said if not topic.isdisjoint(word.terms)]
+        owners = [(one, text[one.start : one.end].lower()) for one, other in pairwise(said) if [other] == own[:1]]
+        is_anothers = any(spelt in _THEIRS or (one.terms and spelt.endswith(("'s", "’s"))) for one, spelt in owners)
+        found += [] if of_the_person and is_anothers else [word[:2] for word in own]
+    return found
+
+
+def _name_in(claim: Claim) -> str:
+    if claim.attribute == MENTION:
+        return mentions.parse(claim.value).name or ""
+    return claim.value if claim.attribute in ("name", "relative") else ""
+
+
+def _cues_of(claim: Claim) -> Terms:
+    known = ATTRIBUTES.get(claim.attribute)
+    return frozenset(terms(f"{claim.attribute} {known.says.partition('{')[0] if known else ''}"))
 
 
 def _terms_of(claim: Claim) -> Terms:
@@ -284,9 +393,10 @@ def _terms_of(claim: Claim) -> Terms:
 
 
 def _said_again(text: str, claim: Claim, others: Sequence[Claim]) -> list[Span]:
-    """Where its own message repeats a value, outside its other claims."""
+    """Where its own message repeats a value, outside its other claims. Also the "I'm allergic" beside "No peanuts"."""
     value = _terms_of(claim)
     taken = [span for each in others if each.attribute != MENTION for span in striking.place_of(each)]
-    said = (word for span in (_sentences_on(text, value) if value else ()) for word in striking.words_in(text, span))
-    found = (word[:2] for word in said if not value.isdisjoint(word.terms))
+    found = _words_on(text, value, of_the_person=False) if value else []
+    if claim.attribute == "allergy" and all(each.span == claim.span for each in others if each.value):
+        found += _words_on(text, frozenset(terms("allergic")), of_the_person=False)
     return [span for span in found if not any(overlap(span, each) for each in taken)]

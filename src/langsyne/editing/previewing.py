@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from langsyne.editing import striking
 from langsyne.editing.plan import Plan, merged
-from langsyne.editing.planning import jottings_going, tool_data
+from langsyne.editing.planning import jottings_going, left_standing, tool_data
 from langsyne.editing.results import Deletion, FactChange, Passage
 from langsyne.facts import loading
 from langsyne.facts.loading import LedgerCache
@@ -17,7 +17,7 @@ from langsyne.facts.results import Fact, facts_of
 from langsyne.facts.topics import Topics
 from langsyne.journal import jottings, pins
 from langsyne.journal.memories import MemoryRow
-from langsyne.journal.messages import Message
+from langsyne.journal.messages import Message, by_seq
 from langsyne.journal.visits import SCREEN
 from langsyne.language.sentences import Span
 
@@ -38,9 +38,20 @@ def preview(
         with ledgers.current(connection, memory) as ledger:
             at = ledger.present(now)
             before = facts_of(ledger, at, history=True)
+            standing = {each.id for each in left_standing(ledger, plan, changed).values()}
         after = facts_of(loading.load(connection, memory, without=plan.anchors(changed)), at, history=True)
-        changes = list(_changes(before, after))
-    return Deletion(plan.matched, passages, changes, token=plan.token())
+        changes = [each for each in _changes(before, after) if each.id not in standing]
+    doubted = sorted(by_seq(connection, memory, sorted(plan.doubtful.keys() - plan.deleted)).items())
+    quoted = ((each, _cut(each.text, plan.doubtful[seq])[0]) for seq, each in doubted)
+    related = [Passage(each.id, each.speaker, each.at, text, text) for each, text in quoted]
+    return Deletion(plan.matched, passages, changes, related, plan.token())
+
+
+def in_a_reader(connection: Connection, memory: MemoryRow, plan: Plan) -> Iterator[Passage]:
+    """What another assistant's memory would lose. Whoever may read the default one may not read its words."""
+    changed, text = by_seq(connection, memory, plan.seqs), f"[a repeat in the memory with {memory.scope.assistant!r}]"
+    for each in (*_of_messages(plan, changed), *_of_copies(connection, memory, plan, changed)):
+        yield replace(each, text=text, remains=each.remains and _WITHHELD)
 
 
 def veiled(shown: Deletion, withheld: Topics, *, shares_activity: bool) -> Deletion:

@@ -1,7 +1,8 @@
 """Whether a sentence repeats forgotten words: in a reply, a tool's result, a pin or a companion's note.
 
 Only words that the person's other messages do not account for can tell, and the further a sentence is from the
-forgotten message, the more of them it takes.
+forgotten message, the more of them it takes. In another conversation the assistant may be speaking of the world, so
+there it must tell the words back to the person, or use one that it could hardly have hit on by chance.
 """
 
 from collections import defaultdict
@@ -29,6 +30,7 @@ _CHATTY = 600  # characters; a longer reply is advice or a list
 _SHORTEST_NAME = 4
 _DATES = frozenset(terms(" ".join([*MONTHS, *WEEKDAYS])))
 _LISTENER = frozenset("you your you're you've you’re you’ve".split())
+_OWNED = ("health", "medication", "relationship", "pet", "relative")  # "your" tells these back, unlike "your eggs"
 _ADVISING = frozenset("can could should would might must".split())
 
 
@@ -43,12 +45,23 @@ class Value(NamedTuple):
 
     terms: Terms
     wording: Terms
-    """The other terms with which it is stated: "live", for a home."""
+    """The other terms with which it was stated."""
+    cues: Terms
+    """The terms that name its attribute: "home" and "live"."""
+    attribute: str
     said_at: int
     is_still_stated: bool
     """By a message that stays."""
-    is_weighty: bool
-    """As an illness or an employer is, which the assistant would hardly bring up by chance."""
+    is_an_illness: bool
+
+
+class Traces(NamedTuple):
+    """All by which repeats of a deletion are known."""
+
+    forgotten: Sequence[Forgotten]
+    values: Sequence[Value]
+    people: Terms
+    """The terms of the names of those whom it mentions."""
 
 
 class _Spelling(NamedTuple):
@@ -57,9 +70,11 @@ class _Spelling(NamedTuple):
 
     @property
     def is_a_name(self) -> bool:
-        """It is capitalised, or too rare to be one token of the reader's vocabulary."""
-        if self.word.istitle() and not self.is_first:
-            return True
+        return (self.word.istitle() and not self.is_first) or self.is_rare
+
+    @property
+    def is_rare(self) -> bool:
+        """It is more than one token of the reader's vocabulary."""
         turn = model.Turn(self.word, "user", "")
         return len(self.word) >= _SHORTEST_NAME and len(model.shipped().read(turn).offsets) > 1
 
@@ -74,11 +89,15 @@ class Distance(IntEnum):
 
 
 class Repeats:
-    def __init__(
-        self, index: Index, forgotten: Sequence[Forgotten], values: Sequence[Value], remains: dict[int, str]
-    ) -> None:
-        """`remains` is what will be left of each message that changes."""
-        self._index, self._forgotten = index, forgotten
+    def __init__(self, index: Index, traces: Traces, remains: dict[int, str], lender: "Repeats | None" = None) -> None:
+        """Look in the memory that has this index.
+
+        Args:
+            remains: What will be left of each message that changes.
+            lender: The search of the memory that loses the words, if this one only reads it.
+        """
+        forgotten, values, self._people = self.traces = traces
+        self._index, self._forgotten, self._lender = index, () if lender else forgotten, lender
         self._values: dict[str, list[Value]] = defaultdict(list)  # by one of their terms
         self._values_at: dict[int, list[Value]] = defaultdict(list)
         for value in values:
@@ -115,6 +134,16 @@ class Repeats:
         is_short = len(text) <= _CHATTY or distance in (Distance.REPLY, Distance.COPY)
         return [span for span in sentences(text) if self._is_repeat(text[slice(*span)], at, distance, is_short)]
 
+    def doubts_in(self, text: str, at: int) -> list[Span]:
+        """The sentences that hold a lost value or name, or a lost "my" as "your", perhaps by chance."""
+
+        def may_repeat(sentence: str) -> bool:
+            held = [each.terms for each in self._values_in(sentence) if each.said_at <= at]
+            names = {term for term in terms(sentence) if self._since.get(term, at + 1) <= at and self._is_name(term)}
+            return any(map(self._is_lost, [*held, *(frozenset([each]) for each in names | self._told_back(sentence))]))
+
+        return [span for span in sentences(text) if may_repeat(text[slice(*span)])]
+
     def _is_repeat(self, sentence: str, at: int, distance: Distance, is_short: bool) -> bool:
         """In a long answer, one word in common is likelier the assistant's own knowledge."""
         own = subject_of(sentence).terms
@@ -122,28 +151,43 @@ class Repeats:
         lost = {term for term in shared if self._is_lost(frozenset([term]))}
         phrases = {phrase for term in shared for phrase in self._phrases.get(term, ())}
         is_alike = (
-            self._holds_a_value(sentence, at, distance)
+            self._holds_a_value(sentence, at, distance, is_short)
             or (distance is Distance.REPLY and len(shared) > 1)
             or (distance <= Distance.NEARBY and is_short and bool(lost))
             or (distance is Distance.COPY and bool(lost) and 2 * len(shared) > len(own))
             or any(_is_most(each & shared, own, each, is_short) and self._is_lost(each & shared) for each in phrases)
-            or not lost.isdisjoint(self._mine & _owned(sentence, "your"))
+            or (distance is not Distance.FAR and not lost.isdisjoint(self._told_back(sentence)))
         )
         if is_alike and (distance is Distance.REPLY or not self._names_another(sentence, phrases)):
             return True
         is_personal = is_short or distance is Distance.NEARBY or not lost.isdisjoint(_owned(sentence, "your"))
-        return is_personal and any(map(self._is_name, lost))
+        names = list(filter(self._is_name, lost)) if is_personal else []
+        return any(distance is not Distance.FAR or self._is_no_chance(term, sentence) for term in names)
 
-    def _holds_a_value(self, sentence: str, at: int, distance: Distance) -> bool:
-        said = frozenset(terms(sentence))
+    def _holds_a_value(self, sentence: str, at: int, distance: Distance, is_short: bool) -> bool:
         return any(
             distance is Distance.REPLY
-            or ((value.is_weighty or distance is not Distance.FAR) and self._is_lost(value.terms))
+            or ((distance is not Distance.FAR or (is_short and value.is_an_illness)) and self._is_lost(value.terms))
             or (not value.is_still_stated and _tells(sentence, value, distance))
-            for term in said
-            for value in self._values.get(term, ())
-            if value.terms <= said and (distance is Distance.REPLY or value.said_at <= at)
+            for value in self._values_in(sentence)
+            if distance is Distance.REPLY or value.said_at <= at
         )
+
+    def _values_in(self, sentence: str) -> list[Value]:
+        said = frozenset(terms(sentence))
+        return [value for term in said for value in self._values.get(term, ()) if value.terms <= said]
+
+    def _told_back(self, sentence: str) -> set[str]:
+        return self._mine & _owned(sentence, "your")
+
+    def _is_no_chance(self, name: str, sentence: str) -> bool:
+        """As a rare name or a friend's is, or one that is asked after. "Apple makes the iPhone" is common knowledge."""
+        spelling, is_addressed = self._spellings[name], sentence.endswith("?") or is_to_the_person(sentence)
+        if spelling.is_rare:
+            is_a_value = any(name in each.terms for each in self._values_in(sentence))
+            return is_addressed or is_a_value or spelling.word[0].isupper()
+        is_capitalised = any(term == name and each.word[0].isupper() for term, each in _spellings(sentence))
+        return is_capitalised and (is_addressed or name in self._people)
 
     def _names_another(self, sentence: str, phrases: Collection[Terms]) -> bool:
         """As "I have a cat called Otis" does, beside a forgotten "I have a cat called Miso"."""
@@ -193,6 +237,8 @@ class Repeats:
 
     def _is_lost_uncached(self, trace: Terms) -> bool:
         """No message of the person's will hold all of these."""
+        if self._lender and not self._lender._is_lost(trace):
+            return False
         return not (self._others[self._holding(trace)].any() or any(trace <= each for each in self._remains))
 
     def _is_name_uncached(self, term: str) -> bool:
@@ -227,13 +273,21 @@ def _owned(sentence: str, possessive: str) -> set[str]:
     return {term for one, other in pairs if sentence[one.start : one.end].lower() == possessive for term in other.terms}
 
 
+def is_to_the_person(sentence: str) -> bool:
+    """It says "you" or "your", and gives no advice."""
+    spelt = {sentence[start:end].lower() for start, end, _ in words(sentence)}
+    return not _LISTENER.isdisjoint(spelt) and _ADVISING.isdisjoint(spelt)
+
+
 def _tells(sentence: str, value: Value, distance: Distance) -> bool:
-    """As "your lupus" and "you live in Leeds" do, and "you could live in Leeds" does not."""
+    """As "your lupus" and "you live in Leeds" do, and "you could live in Leeds" and "your writing" do not."""
+    is_telling = value.attribute in _OWNED or len(value.terms) > 1 or not value.cues.isdisjoint(terms(sentence))
+    openers = _LISTENER if is_telling or distance is not Distance.FAR else _LISTENER - {"your"}
     is_of_the_person = distance is Distance.COPY
     for word in words(sentence):
         if is_of_the_person and not value.terms.isdisjoint(word.terms):
             return True
         spelt = sentence[word.start : word.end].lower()
         goes_on = is_of_the_person and value.wording.issuperset(word.terms) and spelt not in _ADVISING
-        is_of_the_person = spelt in _LISTENER or goes_on
+        is_of_the_person = spelt in openers or goes_on
     return False

@@ -9,6 +9,8 @@ from langsyne.journal.forgetting import Selection
 from langsyne.language.words import terms, words
 
 _OF_ANY_TOPIC = frozenset(terms("tell say mention talk thing everything anything"))
+_OF_MANY_SENSES = frozenset(terms("live work job home name age"))
+_MY = frozenset("my our mi mis mon ma mes mein meine meiner meinen mio mia meu minha mijn мой моя мою мои".split())
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +29,19 @@ class Request:
     @property
     def topic(self) -> frozenset[str]:
         """The terms that a statement must hold."""
-        return frozenset(term for word in words(self.about or "") for term in word.terms) - _OF_ANY_TOPIC
+        named = " ".join(each for each in (self.about or "").split() if each not in _MY) or self.about or ""
+        return frozenset(term for word in words(named) for term in word.terms) - _OF_ANY_TOPIC
+
+    @property
+    def names_only_facts(self) -> bool:
+        """As "where I live" does, which has nothing to do with a live show."""
+        return len(self.topic) == 1 and self.topic <= _OF_MANY_SENSES and not self.has_conditions
+
+    @property
+    def is_of_the_person(self) -> bool:
+        """As "my divorce" is, which takes neither Ann's nor one in a film."""
+        said = (self.about or "").split()
+        return any(each in _MY or each.lower() == "my" for each in said[:-1])
 
     @property
     def has_conditions(self) -> bool:

@@ -16,6 +16,7 @@ from langsyne.language.sentences import Span, overlap, sentences
 from langsyne.language.words import Word, words
 
 _CONJUNCTIONS = frozenset("and but or nor so because though although while plus".split())
+_TURNS = frozenset("also anyway btw oh".split())  # they begin another matter
 _PAUSES = (", ", ";", "—", " – ", " - ")
 _SUBJECTS = frozenset("i we you he she it they".split())
 _ARTICLES = frozenset("a an the my our".split())
@@ -179,11 +180,14 @@ def _parts(text: str, sentence: Span, whole: Sequence[Span]) -> list[_Part]:
     """No part ends inside one of the spans that are `whole`."""
     parts: list[_Part] = []
     previous_end, is_coordinated = sentence[0], False
-    for word in words_in(text, sentence):
+    own = list(words_in(text, sentence))
+    spelt = [text[word.start : word.end].lower() for word in own]
+    for word, lower, following in zip(own, spelt, [*spelt[1:], ""], strict=False):
         is_inside = any(start < word.start < end for start, end in whole)
         is_after_a_pause = any(pause in text[previous_end : word.start] for pause in _PAUSES)
         previous_end = word.end
-        if parts and text[word.start : word.end].lower() in _CONJUNCTIONS and not _touches([word[:2]], whole):
+        joins = lower in _CONJUNCTIONS or (lower in _TURNS and (is_after_a_pause or following in ("i", "i'm", "im")))
+        if parts and joins and not _touches([word[:2]], whole):
             is_coordinated = True
         elif not parts or is_coordinated or (is_after_a_pause and not is_inside):
             parts.append(_Part([word], is_coordinated))

@@ -1,7 +1,7 @@
 """Finding the values that a correction gives for a fact. One that cannot be understood is refused."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from langsyne.errors import InvalidInput
 from langsyne.extraction import mentions
@@ -36,7 +36,7 @@ def values_in(correction: Message, belief: Belief) -> list[Span]:
     if typed.adds and belief.value.casefold() not in given:
         raise _refusal(f"a correction takes the place of {belief.value!r}", "every value that is right")
     is_unchanged = given == [belief.value.casefold()]
-    if (is_unchanged and typed.unexplained(values)) or not (values or typed.says_it_is_wrong):
+    if (is_unchanged and typed.unexplained(values)) or not (values or typed.says_it_is_wrong) or typed.hides(values):
         raise _refusal(f"no value in place of {belief.value!r} could be told from that", 'it alone, or "That is wrong"')
     return values
 
@@ -76,6 +76,12 @@ class _Typed:
     def says_it_is_wrong(self) -> bool:
         """Or says something else in its place, which is learned from the note."""
         return self._denies or any(each.attribute not in (MENTION, ANSWER) for each in self._claims)
+
+    def hides(self, values: Sequence[Span]) -> bool:
+        """Whether it may give a value that was not found, as "cashews, not peanuts" does."""
+        old = set(terms(self._belief.value))
+        is_contrasted = any(self._lower(one) == "not" and old & set(other.terms) for one, other in pairwise(self.words))
+        return is_contrasted and not values and any(old.isdisjoint(each.terms) for each in self.unexplained([]))
 
     def listed(self, first: int) -> list[Span]:
         """All from this word on: one value, or for an allergy and the like one for each item."""

@@ -82,7 +82,7 @@ def _previewed(preview: Deletion) -> str:
         shown.append("What would stay may be on the topic too. Each can be forgotten by its id.")
     if not preview:
         return "\n".join(["Nothing plainly names that topic, so nothing would be deleted.", *shown])
-    ask = "Ask the person whether to delete it, without repeating the words: your reply is stored too."
+    ask = "Ask the person whether to delete it. Once it is deleted, do not name it: your reply would store it again."
     return "\n".join(["Nothing is deleted yet.", *shown, ask, f"If they agree, call with confirm={preview.token}"])
 
 
