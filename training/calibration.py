@@ -13,8 +13,8 @@ from langsyne.extraction import model
 from langsyne.extraction.labels import KINDS
 from langsyne.extraction.model import Model, Reading
 from training import corpus, network
-from training.markup import Example, Turn
-from training.samples import labelled_clauses, role_of
+from training.markup import Example, Turn, labelled_clauses
+from training.samples import role_of
 
 FITTED_ON = ("chat", "dialogues", "examples", "assistant chat")
 _MOST = 800  # examples of a source

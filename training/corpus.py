@@ -3,11 +3,13 @@
 import hashlib
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
 
 from bench import chat, histories
 from bench.chat import Conversation
+from langsyne.extraction.labels import KINDS, NOTABLE
 from langsyne.language.sentences import sentences
 from training import markup
 from training.markup import Example, Mark, Turn
@@ -20,12 +22,14 @@ _ASSISTANTS_TURNS = 3_000
 
 def sources(data: Path) -> dict[str, list[Example]]:
     conversations, labels = list(chat.conversations(data)), chat_labels()
-    return {
+    found = {
         "chat": [each for one in conversations if not one.is_set_aside for each in _excerpts(one, labels)],
         "lone chat": list(_lone_messages(data, conversations, labels)),
         **_assistant_chat(data),
         **{folder: markup.written(folder) for folder in markup.FOLDERS},
     }
+    slight = {digest for _, digest in markup.lines(LABELS / "slight.txt")}
+    return {name: [[_with_notable(turn, slight) for turn in each] for each in own] for name, own in found.items()}
 
 
 def is_for_checking(example: Example) -> bool:
@@ -35,6 +39,23 @@ def is_for_checking(example: Example) -> bool:
 
 def chat_labels() -> dict[str, tuple[Mark, ...]]:
     return {key: marks for file in sorted(LABELS.glob("chat_*.txt")) for key, marks in chat.read_labels(file).items()}
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _with_notable(turn: Turn, slight: set[str]) -> Turn:
+    """A labelled clause is notable unless it was judged, with nothing around it, to be unclear or trivial."""
+    if not any(mark.tag == "statement" for mark in turn.marks):
+        return turn
+    notable = (
+        Mark(*span, "statement", (NOTABLE,))
+        for span, labels in markup.labelled_clauses(turn)
+        if labels.intersection(KINDS) - {"request"} and "bare" not in labels
+        if digest_of(turn.text[slice(*span)]) not in slight
+    )
+    return replace(turn, marks=(*turn.marks, *notable))
 
 
 def _excerpts(conversation: Conversation, labels: dict[str, tuple[Mark, ...]]) -> Iterator[Example]:
@@ -61,7 +82,7 @@ def _assistant_chat(data: Path) -> dict[str, list[Example]]:
     people: dict[str, Example] = {}
     replies: dict[str, None] = {}
     for before, text in _exchanges(data):
-        digest = hashlib.sha256(text.encode()).hexdigest()[:12]
+        digest = digest_of(text)
         if digest in claims or digest in clauses:
             marks = (*claims.get(digest, ()), *clauses.get(digest, ()))
             own = Turn(text, marks, teaches=_CLAIMS if digest in claims else frozenset())

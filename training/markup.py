@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from langsyne.extraction.clauses import clauses
 from langsyne.extraction.labels import ATTRIBUTES, KEYED, KINDS, LABELS, MODES, UNMEANT
+from langsyne.language.sentences import Span
 
 HERE = Path(__file__).parent
 FOLDERS = ("dialogues", "examples", "remarks")
@@ -106,6 +108,22 @@ def example(line: str, folder: str) -> Example:
     if any(who not in _SPEAKERS or not said.strip() for who, _, said in turns):
         raise ValueError("each turn opens with U:, A:, O: or N:")
     return [replace(parse(said.replace("\\n", "\n")), speaker=_SPEAKERS[who]) for who, _, said in turns]
+
+
+def labelled_clauses(turn: Turn) -> list[tuple[Span, set[str]]]:
+    """The clauses as the reader cuts them, each with the labels of the statements that mostly share its words."""
+    marked = [mark for mark in turn.marks if mark.tag == "statement"]
+    if "labels" not in turn.teaches:
+        spans = dict.fromkeys((mark.start, mark.end) for mark in marked)
+        return [(span, {label for m in marked if (m.start, m.end) == span for label in m.labels}) for span in spans]
+
+    def shares(mark: Mark, start: int, end: int) -> bool:
+        return 2 * (min(end, mark.end) - max(start, mark.start)) >= min(end - start, mark.end - mark.start)
+
+    return [
+        (span, {label for mark in marked if shares(mark, *span) for label in mark.labels})
+        for span in clauses(turn.text)
+    ]
 
 
 def lines(file: Path) -> Iterator[tuple[int, str]]:

@@ -56,11 +56,14 @@ class _Layer(nn.Module):
             }
         )
 
-    def forward(self, states: Tensor, bias: Tensor) -> Tensor:
-        rows, length, _ = states.shape
-        query, key, value = self.attend(states).view(rows, length, 3, HEADS, WIDTH // HEADS).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(query, key, value, bias)
-        mixed = self.mix(attended.transpose(1, 2).reshape(rows, length, WIDTH))
+    def forward(self, states: Tensor, bias: Tensor, first: Tensor | None = None) -> Tensor:
+        """With `first`, only the states from that token on."""
+        heads = self.attend(states).view(states.shape[0], -1, 3 * HEADS, WIDTH // HEADS).transpose(1, 2)
+        query, key, value = heads.split(HEADS, 1)
+        if first is not None:
+            states, query, bias = states[:, first:], query[:, :, first:], bias[:, :, first:]
+        attended = functional.scaled_dot_product_attention(query, key, value, bias, scale=(WIDTH // HEADS) ** -0.5)
+        mixed = self.mix(attended.transpose(1, 2).reshape(states.shape[0], -1, WIDTH))
         states = self.first_norm(states + mixed)
         return self.second_norm(states + self.narrow(functional.gelu(self.widen(states))))
 
@@ -96,16 +99,21 @@ class Network(nn.Module):
         nn.init.constant_(self.heads.bias[-len(LABELS) :], -4)
 
     def forward(self, tokens: Tensor, noise: torch.Generator | None = None) -> tuple[Tensor, ...]:
-        """Logits: of each span by its first token and its length, then of each token for each of OUTPUTS."""
+        """Logits: of each span by its first token and its length, then of each token for each of OUTPUTS.
+
+        As exported it gives only those of the last turn, which spares the last layer the context.
+        """
         ids, shapes, speakers, turns = tokens.unbind(-1)
         places = torch.arange(tokens.shape[1])
         states = self.norm(self.words(ids) + self.places(places) + self.shapes(shapes) + self.speakers(speakers))
         behind = turns[:, None, :, None] - turns[:, None, None, :]
         bias = self.nearness[torch.where(behind < 0, CONTEXT_TURNS + 1, behind).clamp(max=CONTEXT_TURNS + 1)]
-        for layer in self.layers:
+        for layer in self.layers[:-1]:
             states = layer(states, bias)
-        states = _dropped(states, noise)
+        first = (turns < turns.max()).sum() if torch.onnx.is_in_onnx_export() else None
+        states = _dropped(self.layers[-1](states, bias, first), noise)
 
+        places = torch.arange(states.shape[1])
         lasts = torch.minimum(places[:, None] + torch.arange(LONGEST_SPAN), places[-1])
         opening, closing = self.edges(states).chunk(2, -1)
         by_edges = self.spans(functional.relu(opening[:, :, None] + closing[:, lasts] + self.lengths))
@@ -123,7 +131,7 @@ def export(network: Network, file: Path) -> None:
             graph,
             input_names=["tokens"],
             output_names=names,
-            dynamic_axes={name: {1: "length"} for name in ("tokens", *names)},
+            dynamic_axes={"tokens": {1: "length"}} | {name: {1: "last_turn"} for name in names},
             dynamo=False,
             opset_version=17,
         )

@@ -9,11 +9,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from langsyne.extraction import inputs
-from langsyne.extraction.clauses import clauses
 from langsyne.extraction.inputs import LONGEST_SPAN, Tokeniser, Tokens
 from langsyne.extraction.labels import ATTRIBUTES, LABELS, MODES, ROLES, SPANS
-from langsyne.language.sentences import Span
-from training.markup import Example, Mark, Turn
+from training.markup import Example, Turn, labelled_clauses
 
 _LONGEST_TURN = 2 * inputs.PASSAGE_TOKENS
 _LONGEST_SAMPLE = 160
@@ -78,21 +76,6 @@ def _teach(sample: Sample, first: int, passage: Tokens, turn: Turn) -> None:
     for span, labels in labelled_clauses(turn):
         if run := inputs.covering(passage.offsets, span):
             sample.statements.append((first + run[0], first + run[-1], [label in labels for label in LABELS]))
-
-
-def labelled_clauses(turn: Turn) -> list[tuple[Span, set[str]]]:
-    """The clauses as the reader cuts them, each with the labels of the statements that mostly share its words."""
-    marked = [mark for mark in turn.marks if mark.tag == "statement"]
-    if "labels" not in turn.teaches:
-        return [((mark.start, mark.end), set(mark.labels)) for mark in marked]
-
-    def shares(mark: Mark, start: int, end: int) -> bool:
-        return 2 * (min(end, mark.end) - max(start, mark.start)) >= min(end - start, mark.end - mark.start)
-
-    return [
-        (span, {label for mark in marked if shares(mark, *span) for label in mark.labels})
-        for span in clauses(turn.text)
-    ]
 
 
 def padded(batch: Sequence[Sample]) -> Tensor:

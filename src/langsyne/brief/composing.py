@@ -183,5 +183,6 @@ def _timeline_offers(stretches: Sequence[Stretch]) -> list[_Offer]:
             _TIMELINE,
             (stretch.id, timeline.heading(stretch)),
         )
-        for _, stretch, place in sorted(worths, key=lambda each: -each[0])
+        for worth, stretch, place in sorted(worths, key=lambda each: -each[0])
+        if worth
     ]

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from langsyne.journal.directives import Anchor
 
-RULES = 3  # raise this when consolidation changes, and no stored digest is served until it is made again
+RULES = 4  # raise this when consolidation changes, and no stored digest is served until it is made again
 
 Grain = Literal["conversation", "day", "week", "month", "year"]
 

@@ -12,7 +12,7 @@ from langsyne.brief.obeying import EDITS, obey
 from langsyne.brief.remarks import SUMMARY, Remark
 from langsyne.brief.subjects import subject_of
 from langsyne.extraction.dating import Due
-from langsyne.extraction.labels import LASTING, OPENING
+from langsyne.extraction.labels import LASTING, NOTABLE, OPENING
 from langsyne.facts.entities import PERSON
 from langsyne.facts.references import Game
 from langsyne.facts.rows import ORIGIN, PREVIOUS, origin_of
@@ -133,7 +133,7 @@ def _proposed(connection: Connection, memory: MemoryRow, edited: Sequence[str]) 
     """A summary may tell of anything that was read for it, so any edit there sets it aside."""
     held, set_aside = readings.seqs_held(connection, memory), readings.that_read(connection, memory, edited)
     for row, finding in readings.findings(connection, memory, ORIGIN):
-        chances = dict.fromkeys(finding.label.split(), _BY_AN_LLM)
+        chances = dict.fromkeys([*finding.label.split(), NOTABLE], _BY_AN_LLM)
         if finding.kind == "remark" and not (SUMMARY in chances and row.reading in set_aside):
             origin = origin_of(row, memory)
             due = Due(*finding.period, finding.key or "") if finding.period else None

@@ -16,7 +16,7 @@ from langsyne.brief.digest import RULES, Grain, Highlight, Stretch
 from langsyne.brief.loading import Heard
 from langsyne.brief.remarks import RETOLD, SUMMARY, Remark
 from langsyne.brief.roles import Lens
-from langsyne.brief.subjects import is_fragment, subject_of
+from langsyne.brief.subjects import subject_of
 from langsyne.extraction.labels import KINDS
 
 PREFIX = "t_"
@@ -26,7 +26,7 @@ _WEIGHTS = {"decision": 2.2, "outcome": 1.6, "news": 1.5, "cancelled": 1.3, "hel
 _HIGHLIGHTS = 6
 _CONVERSATIONS = 12  # the latest of a period are linked to, and of a day are shown alone
 _SURE = 0.4
-_CLEAR, _WITH_ITS_QUESTION = 0.45, 0.3
+_CLEAR, _WITH_ITS_QUESTION = 0.7, 0.3
 
 Key = tuple[Grain, int]
 Days = dict[int, list[list[Remark]]]
@@ -120,18 +120,13 @@ def _highlight(remark: Remark, lens: Lens, *, sustained: bool) -> Highlight | No
         return _as_highlight(remark, 10 if remark.chance(RETOLD) else 1.8 * major, lasts=True)
     kind = remark.likeliest(*_WEIGHTS)
     sureness = remark.chance(kind) if kind == "request" else remark.chance(*(set(_WEIGHTS) - {"request"}))
-    if sureness * remark.clarity < (_WITH_ITS_QUESTION if remark.context else _CLEAR):
+    if sureness * remark.clarity < (_WITH_ITS_QUESTION if remark.context else _CLEAR - remark.chance("major") / 3):
         return None
-    if (kind == "request" and remark.likeliest(*KINDS) != kind) or _needs_more(remark):
+    if kind == "request" and remark.likeliest(*KINDS) != kind:
         return None
     weight = _WEIGHTS[kind] * sureness * major * lens.weight(kind, remark.topic, remark.vector) ** 0.5
     weight *= remark.clarity * (0.5 if remark.speaker else 1)
     return _as_highlight(remark, weight, lasts=kind != "request" or sustained)
-
-
-def _needs_more(remark: Remark) -> bool:
-    tells_an_outcome = remark.likeliest() == "outcome" and not remark.is_bare
-    return is_fragment(remark.topic) and not (remark.context or tells_an_outcome)
 
 
 def _as_highlight(remark: Remark, weight: float, *, lasts: bool) -> Highlight:

@@ -29,7 +29,7 @@ _WEIGHTS = {
 }
 _SURE = 0.45
 _SURE_ALONE = 0.6  # where no fact bears it out
-_CLEAR_ALONE = 0.8
+_CLEAR_ALONE = {"about": 0.8, "goal": 0.7, "preference": 0.6}  # the other kinds cost more when they are missed
 _OF_ANOTHER = 0.4
 _PASSING = ("goal", "difficulty")
 _CROWDING = 0.97  # each item of a section lowers the next, so that no section fills the brief
@@ -102,7 +102,7 @@ class Profile:
             least = _SURE / 2 if kind != "about" and (facts or remark.context) else _SURE if facts else _SURE_ALONE
             if chance < least or chance * remark.clarity < self._bar_for(remark, facts):
                 continue
-            if kind == "about" and not facts and remark.clarity < _CLEAR_ALONE:
+            if remark.clarity + remark.chance("major") < _CLEAR_ALONE.get(kind, 0):
                 continue
             if remark.is_bare and remark.chance("bare") > 0.5 and not (kind == "helped" and remark.context):
                 continue
@@ -189,7 +189,7 @@ class Profile:
             is_plain = known.stands_alone or item.section in ("constraint", "people")
             kinds = (*LASTING, "news", "decision", "event") if is_plain else LASTING
             backers = [each for each in remarks if not (known.is_detail and self._tells_a_plain_fact(each))]
-            backing = max((remark.chance(*kinds) for remark in backers), default=0)
+            backing = max((each.chance(*kinds) * (1 if is_plain else each.clarity) for each in backers), default=0)
             support = backing + 0.15 * math.log2(len(item.seqs)) + (0.2 if is_plain else 0)
             if support < self._bar and not known.is_vouched_for:
                 self.dropped.append(Dropped(item.id, item.seqs[-1], "it seems to have been said in passing"))

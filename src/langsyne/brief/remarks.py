@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from langsyne.brief.subjects import Subject, clarity, names_a_thing, subject_of
+from langsyne.brief.subjects import Subject, names_a_thing, subject_of
 from langsyne.extraction.dating import Due
-from langsyne.extraction.labels import KINDS, LASTING
+from langsyne.extraction.labels import KINDS
+from langsyne.extraction.statement import clarity
 from langsyne.facts.entities import ASSISTANT
 from langsyne.facts.references import Origin
 from langsyne.journal.directives import Anchor
@@ -111,11 +112,7 @@ class Remark:
         """How well it reads alone."""
         if not self.verbatim or subject_of(self.context).terms:
             return 1.0
-        kind, is_note = self.likeliest(), self.origin.source != self.origin.speaker
-        is_personal = (kind in LASTING and kind != "style") or (kind == "event" and not self.due)
-        return (1 - self.chance("bare")) * clarity(
-            self.topic, to_the_assistant=kind in ("style", "request"), of_oneself=is_personal and not is_note
-        )
+        return clarity(self.chances)
 
     @cached_property
     def vector(self) -> Vectors | None:

@@ -1,13 +1,11 @@
-"""What a clause is about, and whether a stranger could tell."""
+"""What a clause is about."""
 
 import re
 from functools import lru_cache
 from itertools import pairwise
-from math import prod
 from typing import NamedTuple
 
-from langsyne.extraction import frames
-from langsyne.language.english import FRAMING_WORDS, speaks_of_self
+from langsyne.language.english import FRAMING_WORDS
 from langsyne.language.words import terms, words
 
 # They tell how a matter stands, and nothing of which matter it is.
@@ -21,13 +19,6 @@ _OF_ANY_MATTER = frozenset(
         update hope wait hear right trick charm relief sorry mean mistake luck
     """)
 )
-_PRONOUN = re.compile(
-    r"\b(?:them|they|those|these|she|he|him|such|(?<!find )it(?!['’]?s? (?:is )?(?:\w+ ){1,2}(?:to|when|if|for)\b)"
-    r"|(?:this|that)(?= (?:is|was|too|helps?|might|may|could|would|will)\b|['’]s|[.,!])"
-    r"|^(?:his|her|their)|there(?=\W*$))\b",
-    re.IGNORECASE,
-)
-_LISTENER = re.compile(r"\byour?\b(?! (?:suggest|recommend|know|explain|said|show|dr[ae]w))", re.IGNORECASE)
 _NAMED_THING = re.compile(r"\b(?:the|my|our|an?) (\w+(?: \w+)?)", re.IGNORECASE)
 
 
@@ -46,22 +37,3 @@ def subject_of(text: str) -> Subject:
 
 def names_a_thing(text: str) -> bool:
     return len(subject_of(text).terms) > 2 or any(subject_of(thing).terms for thing in _NAMED_THING.findall(text))
-
-
-def is_fragment(text: str) -> bool:
-    """As "Sent." and "Fine with poles." are. They answer something."""
-    return text.isascii() and len(subject_of(text).terms) < 3 and len(text.split()) < 6 and not speaks_of_self(text)
-
-
-def clarity(text: str, *, to_the_assistant: bool, of_oneself: bool) -> float:
-    """From 0 to 1. It falls for a question, a "they" with nothing before it, and talk of the listener or the world."""
-    pronoun = _PRONOUN.search(text)
-    doubts = (
-        (0.3, not to_the_assistant and text[-1] in "?？" and not any(frames.assertions(text))),
-        (0.4, not subject_of(text).terms),
-        (0.5, pronoun is not None and len(subject_of(text[: pronoun.start()]).terms) < 2),
-        (0.7, not to_the_assistant and bool(_LISTENER.search(text))),
-        (0.6, of_oneself and not speaks_of_self(text)),
-        (0.6, text.isascii() and len(text.split()) < 3),
-    )
-    return prod(factor for factor, applies in doubts if applies)

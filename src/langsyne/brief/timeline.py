@@ -10,6 +10,7 @@ from langsyne.language.date_words import day_words, month_words
 
 # Each grain reaches at least so many days further back than the one before it.
 _REACH: dict[Grain, int] = {"conversation": 6, "day": 0, "week": 14, "month": 120}
+_PADDING = 0.6  # what was merely asked falls below it two conversations later
 NOTHING_OF_NOTE = "no highlights"
 _SPANS: dict[Grain, float] = {"conversation": 1.3, "day": 0.9, "week": 0.9, "month": 1.0, "year": 1.0}
 
@@ -30,9 +31,10 @@ def days_within(grain: Grain, since: datetime | None, until: datetime | None) ->
 
 
 def worth(stretch: Stretch, age: int, place: int) -> float:
-    """Of one of its highlights. `age` counts the later stretches."""
+    """Of one of its highlights, and 0 for one that would only pad a brief. `age` counts the later stretches."""
     latest = 3 if age == place == 0 else 1
-    return stretch.highlights[place].weight * 0.6**place * _SPANS[stretch.grain] * max(0.95**age, 0.7) * latest
+    own = stretch.highlights[place].weight * _SPANS[stretch.grain] * max(0.95**age, 0.7) * latest
+    return own * 0.6**place if own >= _PADDING else 0
 
 
 def heading(stretch: Stretch) -> str:

@@ -165,7 +165,7 @@ def _row(name: str, stretch: int, last: Place, quotes: list[Quote] | None) -> Re
 
 
 def _quote(row: AnyRow) -> Quote:
-    span, weight = (row.span_start, row.span_end), summarising.weight(row.text, row.kinds)
+    span, weight = (row.span_start, row.span_end), summarising.weight(row.kinds)
     return Quote(row.said_at, row.position, span, row.seq, row.id, row.name, row.text, weight)
 
 

@@ -8,7 +8,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from langsyne.brief.subjects import clarity, subject_of
+from langsyne.brief.subjects import subject_of
+from langsyne.extraction.labels import KINDS
+from langsyne.extraction.statement import clarity
 from langsyne.language.sentences import Span, count_tokens, fitting
 
 TOKENS = 60
@@ -16,7 +18,7 @@ TURNS = 100  # in a stretch
 
 _WEIGHTS = {"decision": 2.0, "goal": 1.6, "blocker": 1.5, "constraint": 1.4, "outcome": 1.3, "news": 1.3}
 _ANY_KIND, _NO_KIND = 1.0, 0.2
-_NO_KINDS = ("bare", "major")
+_UNCLEAR = 0.3  # the share of its worth that a remark keeps however it reads
 _LONGEST = 44  # tokens of one quote
 
 
@@ -38,12 +40,11 @@ class Quote(NamedTuple):
         return count_tokens(self.worded(self.name)) + 1
 
 
-def weight(text: str, kinds: Mapping[str, int]) -> float:
+def weight(kinds: Mapping[str, int]) -> float:
     """By what a remark is, and how well it reads alone. Its `kinds` are in per cent."""
-    chances = {kind: percent / 100 for kind, percent in kinds.items() if kind not in _NO_KINDS}
-    worth = max((chance * _WEIGHTS.get(kind, _ANY_KIND) for kind, chance in chances.items()), default=0) + _NO_KIND
-    clear = clarity(text, to_the_assistant=chances.get("request", 0) >= 0.4, of_oneself=False)
-    return round(worth * clear * (1 + kinds.get("major", 0) / 100) * (1 - kinds.get("bare", 0) / 150), 3)
+    chances = {kind: percent / 100 for kind, percent in kinds.items()}
+    worth = max(chances.get(kind, 0) * _WEIGHTS.get(kind, _ANY_KIND) for kind in KINDS) + _NO_KIND
+    return round(worth * max(clarity(chances), _UNCLEAR) * (1 + chances.get("major", 0)), 3)
 
 
 def summary(quotes: Sequence[Quote], tokens: int = TOKENS, beside: Sequence[Quote] = ()) -> list[Quote]:

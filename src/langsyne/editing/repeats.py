@@ -74,9 +74,7 @@ class _Spelling(NamedTuple):
 
     @property
     def is_rare(self) -> bool:
-        """It is more than one token of the reader's vocabulary."""
-        turn = model.Turn(self.word, "user", "")
-        return len(self.word) >= _SHORTEST_NAME and len(model.shipped().read(turn).offsets) > 1
+        return len(self.word) >= _SHORTEST_NAME and not model.shipped().knows(self.word)
 
 
 class Distance(IntEnum):

@@ -1,4 +1,7 @@
-"""Imported text that nobody said: a document's passages, and a calendar's events. It is recalled, and never learned."""
+"""Text that nobody is known to have said: documents, calendars, and what may be a client's few-shot examples.
+
+It is recalled, and never learned.
+"""
 
 ID_PREFIX = "imported:"
 CALENDAR = "Calendar"  # the app, and the name that its events are stored under

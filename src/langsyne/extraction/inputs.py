@@ -14,6 +14,7 @@ from langsyne.language.sentences import Span
 
 CONTEXT_TURNS = 3
 CONTEXT_TOKENS = 32  # of the turns before a passage, in all
+_LEAST_CONTEXT, _WITH_CONTEXT = 14, 50  # tokens; a long passage needs less of it, and reading costs by the token
 PASSAGE_TOKENS = 96
 LONGEST_SPAN = 16  # tokens
 SHAPES = 6
@@ -75,10 +76,10 @@ def passages(text: str, turn: Tokens) -> list[Tokens]:
     ]
 
 
-def context(before: Sequence[Tokens]) -> list[Tokens]:
+def context(before: Sequence[Tokens], passage_tokens: int = 0) -> list[Tokens]:
     """The end of what was said before."""
     kept: list[Tokens] = []
-    room = CONTEXT_TOKENS
+    room = min(max(_WITH_CONTEXT - passage_tokens, _LEAST_CONTEXT), CONTEXT_TOKENS)
     for turn in reversed(before[-CONTEXT_TURNS:]):
         if room > 2:
             kept.insert(0, turn.part(-room))

@@ -34,13 +34,14 @@ OPENING = ("event", "commitment", "worry", "blocker")
 UPDATING = ("outcome", "cancelled", "moved", "still")
 KINDS = (*LASTING, *OPENING, *UPDATING, "decision", "news", "request")
 UNMEANT = ("hypothetical", "quoted", "fiction", "figurative")
-LABELS = (*KINDS, "bare", "major", *UNMEANT)
+NOTABLE = "notable"  # clear with nothing around it, and worth knowing weeks later
+LABELS = (*KINDS, "bare", "major", *UNMEANT, NOTABLE)
 
 # The confidence that a claim needs. Below it, the words stay a quote.
 SURE_TO_ADD = 0.6
 SURE_TO_CHANGE = 0.65  # to replace, end or deny a fact
+SURE_TO_ADD_WEIGHTY, SURE_TO_CHANGE_WEIGHTY = 0.8, 0.83  # in real chat, a less sure one is wrong as often as right
 SURE_TO_RENAME = 0.92  # names seldom change, and the names of others are often told
-SURE_TO_DENY_A_RISK = 0.8  # to end or deny an allergy or a medicine
 
 
 def are_alike(one: str, other: str) -> bool:

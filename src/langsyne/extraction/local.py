@@ -1,6 +1,6 @@
 """The reader that needs no LLM: from a message, and the turns before it, to statements."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
@@ -10,15 +10,16 @@ from langsyne.extraction.claims import Sentence
 from langsyne.extraction.clauses import clauses
 from langsyne.extraction.dating import quoted
 from langsyne.extraction.documents import is_document
-from langsyne.extraction.labels import OF_ASSISTANTS, UNMEANT
+from langsyne.extraction.labels import NOTABLE, OF_ASSISTANTS, UNMEANT
 from langsyne.extraction.model import Reading, Tagged, Turn
 from langsyne.extraction.statement import EARNEST, GAME, OCCASION, Claim, Statement, Transition
 from langsyne.journal.messages import Message
 from langsyne.language.english import is_foreign, speaks_of_self
 from langsyne.language.sentences import Span, overlap, sentences
 from langsyne.language.tone import is_crisis
+from langsyne.language.words import terms
 
-RULES = 3  # raise this when the same weights would yield other statements, and stores read their messages again
+RULES = 4  # raise this when the same weights would yield other statements, and stores read their messages again
 
 _MOST_CLAUSES = 200
 _LIKELY = 0.1
@@ -43,9 +44,11 @@ def version() -> str:
 
 def read(message: Message, before: Sequence[Message] = ()) -> list[Statement]:
     """One statement for each clause, in order."""
+    if is_document(message.id):
+        return []
     if message.role == "assistant":
         return [each for span in _assistants_own(message.text) for each in _of_assistant(message, span)]
-    if message.role not in ("user", "note") or is_document(message.id):
+    if message.role not in ("user", "note"):
         return []
     if is_foreign(message.text):
         return [_foreign(message, span) for span in islice(clauses(message.text), _MOST_CLAUSES)]
@@ -71,7 +74,7 @@ def _statements(message: Message, reading: Reading) -> Iterator[Statement]:
     chances = {span: reading.chances(span) for span in every}
     stances = {span: _stance(text, span, chances[span]) for span in every}
     unmeant = [*frames.borrowed(text), *(span for span in every if stances[span] in UNMEANT)]
-    tagged = [each for each in reading.tagged if not any(first <= each.span[0] < last for first, last in unmeant)]
+    tagged = [each for each in reading.tagged if not _starts_in(each.span, unmeant)]
     times = message.times_named if tagged else []
     games = [Claim(GAME, "", span, text[slice(*span)], span[0], mode) for span, mode in frames.games(text)]
     earlier: list[Tagged] = []
@@ -99,20 +102,21 @@ def _statements(message: Message, reading: Reading) -> Iterator[Statement]:
 def _stance(text: str, clause: Span, chances: Mapping[str, float]) -> str:
     if sum(chances.get(stance, 0) for stance in UNMEANT) >= _SURE:
         return max(UNMEANT, key=chances.__getitem__)
-    if _is_framed(text, clause):
+    if _starts_in(clause, frames.borrowed(text)):
         return "quoted"
     return "asked" if text[clause[1] - 1] in "?？" or chances.get("request", 0) >= _SURE else "asserted"
 
 
-def _is_framed(text: str, span: Span) -> bool:
-    return any(first <= span[0] < last for first, last in frames.borrowed(text))
+def _starts_in(span: Span, stretches: Iterable[Span]) -> bool:
+    return any(first <= span[0] < last for first, last in stretches)
 
 
 def _statement(sentence: Sentence, span: Span, stance: str, kinds: dict[str, float], held: list[Claim]) -> Statement:
     kinds = {kind: chance for kind, chance in kinds.items() if chance >= _LIKELY}
-    if not _is_framed(sentence.text, span) and losses.is_grave(said := sentence.spelling(span)):
+    if not _starts_in(span, frames.borrowed(sentence.text)) and losses.is_grave(said := sentence.spelling(span)):
         # The model may take these for a figure of speech, and it must not have the last word on them.
-        kinds = (kinds if stance in EARNEST else {}) | {losses.GRAVE: 1.0} | ({"worry": 1.0} if is_crisis(said) else {})
+        kinds = (kinds if stance in EARNEST else {}) | {losses.GRAVE: 1.0}
+        kinds |= {"worry": 1.0, NOTABLE: 1.0, "bare": 0} if is_crisis(said) else {}
     if birthday := next((each for each in held if _is_a_coming_birthday(each, sentence)), None):
         kinds["event"] = max(kinds.get("event", 0), birthday.confidence)
     text, due = quoted(sentence.spelling(span), sentence.said_at, kinds)
@@ -152,7 +156,7 @@ def _foreign(message: Message, span: Span) -> Statement:
     """It cannot be judged, but it can still be quoted."""
     said = message.text[slice(*span)]
     stance = _stance(message.text, span, {})
-    kinds = {"request" if stance == "asked" else "news": 0.5}
+    kinds = {"request": 0.5} if stance == "asked" else {"news": 0.5, NOTABLE: 0.5} if len(terms(said)) > 1 else {}
     return Statement(span, quoted(said, message.at, kinds)[0], stance, "holds", kinds)
 
 
@@ -186,5 +190,5 @@ def _of_assistant(message: Message, part: Span) -> Iterator[Statement]:
         )
         if own:
             promises = any(each.attribute == "promise" for each in own)
-            kinds = {"commitment": statement.kinds.get("commitment", 0)} if promises else {}
+            kinds = {kind: statement.kinds.get(kind, 0) for kind in ("commitment", NOTABLE) if promises}
             yield replace(statement, claims=own, kinds=kinds)

@@ -92,12 +92,18 @@ class Mention:
 @lru_cache(maxsize=4_096)
 def parse(text: str) -> Mention:
     email = _EMAIL.search(text)
-    parts = _PART.findall(_EMAIL.sub(" ", text))
+    parts = _PART.findall(_EMAIL.sub(" ", text).replace(" in law", "-in-law"))
     address = email[0].lower() if email else ""
     if len(parts) == 1 and parts[0].lower() in PRONOUNS:
         return Mention(pronoun=PRONOUNS[parts[0].lower()])
     if parts:
         parts[-1] = _POSSESSIVE.sub("", parts[-1])
+        if (
+            (one := RELATIONS.get(parts[-1].lower().removesuffix("s")))
+            and not one.several
+            and parts[-1] not in RELATIONS
+        ):
+            parts[-1] = parts[-1].removesuffix("s")  # "my mums staying"
     folded = [fold(part) for part in parts]
     owner = next((n for n, word in enumerate(folded) if word in ("my", "our")), None)
     if any(_POSSESSIVE.search(word) or word in PRONOUNS for word in folded[:-1]):

@@ -73,13 +73,17 @@ class Model:
         tagged: list[Tagged] = []
         logits = [np.empty((0, len(LABELS)), np.float32)]
         for passage in inputs.passages(turn.text, own):
-            tokens = self._tokeniser.array([*inputs.context(said), passage])
+            tokens = self._tokeniser.array([*inputs.context(said, len(passage.ids)), passage])
             outputs = self._session.run(None, {"tokens": tokens[None]})
-            spans, *heads, labels = (output[0, -len(passage.ids) - 1 : -1] for output in outputs)
+            spans, *heads, labels = (output[0, 1:-1] for output in outputs)
             tagged += sorted(self._tagged(turn.text, passage, spans, labels, *heads), key=lambda each: each.span)
             logits.append(labels)
             said.append(passage)
         return Reading(tagged, own.offsets, np.concatenate(logits))
+
+    def knows(self, word: str) -> bool:
+        """Whether the word is common enough to be one token of the vocabulary."""
+        return len(self._tokeniser.tokens(word, "user", False, 2).ids) < 2
 
     def _tagged(self, text: str, passage: Tokens, spans: Vectors, labels: Vectors, *heads: Vectors) -> Iterator[Tagged]:
         for tag, run, presence, exactness in _spans(_sigmoid(spans) * inputs.whole_words(passage)[..., None]):

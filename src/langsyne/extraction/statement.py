@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from langsyne.extraction.dating import Due
+from langsyne.extraction.labels import KINDS, NOTABLE
 from langsyne.language.sentences import Span
 
 FOLLOWER = "reader"  # the name under which reading keeps its mark
@@ -56,3 +57,10 @@ class Statement:
     due: Due | None = None
     """The time to come that it is about."""
     claims: tuple[Claim, ...] = ()
+
+
+def clarity(kinds: Mapping[str, float]) -> float:
+    """The chance that a clause, if it is of some kind, is clear and worth knowing with nothing around it."""
+    of_some_kind = min(sum(kinds.get(kind, 0) for kind in KINDS), 1)
+    clear = kinds.get(NOTABLE, 0) + kinds.get("request", 0)  # only a clear request is labelled as one
+    return min(clear / of_some_kind, 1 - kinds.get("bare", 0)) if of_some_kind else 0

@@ -1,6 +1,6 @@
 """The follower that stores the statements of each message, and their claims."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
@@ -35,29 +35,15 @@ class StatementWriter:
 
     def rows(self, message: Message, before: Sequence[Message]) -> list[tuple[Table, dict[str, Any]]]:
         read = local.read(message, before)
-        quotable = _quotable(message, read)
-        kept = [each for each in read if each in quotable or each.claims or each.stance not in EARNEST]
+        worthy = _worth_quoting(message, read)
+        quotable = worthy or _first_with_content(message, read)
+        vectors = {each.span: self._vector(message.text[slice(*each.span)]) if worthy else b"" for each in quotable}
+        kept = [each for each in read if each.span in vectors or each.claims or each.stance not in EARNEST]
         stated = [claim for statement in read for claim in statement.claims]
         return [
-            *((statements, self._row(message, each, is_quotable=each in quotable)) for each in kept),
+            *((statements, _statement_row(message, each) | {"vector": vectors.get(each.span)}) for each in kept),
             *((claims, _claim_row(number, claim)) for number, claim in enumerate(stated)),
         ]
-
-    def _row(self, message: Message, statement: Statement, *, is_quotable: bool) -> dict[str, Any]:
-        due = statement.due
-        return {
-            "span_start": statement.span[0],
-            "span_end": statement.span[1],
-            "text": statement.text,
-            "stance": statement.stance,
-            "transition": statement.transition,
-            "kinds": {label: round(100 * chance) for label, chance in statement.kinds.items()},
-            "bare": statement.kinds.get("bare", 0) >= 0.3 or _is_a_date(message, statement),
-            "due_words": due and due.words,
-            "due_start": due and to_micros(due.start),
-            "due_end": due and to_micros(due.end),
-            "vector": self._vector(message.text[slice(*statement.span)]) if is_quotable else None,
-        }
 
     def _vector(self, clause: str) -> bytes:
         for passage in self._encoder.fetch().encode(clause, max_tokens=PASSAGE_TOKENS):
@@ -65,27 +51,40 @@ class StatementWriter:
         return b""
 
 
-def _quotable(message: Message, read: Sequence[Statement]) -> list[Statement]:
-    """Those that a brief or a summary might quote. Failing any, one stands for the message while it is recent."""
-    earnest = [each for each in read if each.stance in EARNEST or GRAVE in each.kinds]
-    worthy = [
+def _worth_quoting(message: Message, read: Sequence[Statement]) -> list[Statement]:
+    return [
         each
-        for each in earnest
+        for each in read
+        if each.stance in EARNEST or GRAVE in each.kinds
         if _is_a_date(message, each) or any(each.kinds.get(kind, 0) >= _WORTH_QUOTING for kind in (*KINDS, GRAVE))
     ]
-    return worthy if worthy or message.role == "assistant" else list(_first_with_content(earnest))
 
 
-def _first_with_content(earnest: Sequence[Statement]) -> Iterator[Statement]:
-    for statement in earnest:
-        if sum(bool(word.terms) for word in words(statement.text)) > 2:
-            yield statement
-            return
+def _first_with_content(message: Message, read: Sequence[Statement]) -> list[Statement]:
+    """It stands for its message in a conversation's summary. Nothing is matched with it, so it needs no vector."""
+    earnest = (each for each in read if each.stance in EARNEST and message.role != "assistant")
+    return [each for each in earnest if sum(bool(word.terms) for word in words(each.text)) > 2][:1]
 
 
 def _is_a_date(message: Message, statement: Statement) -> bool:
     """It may answer "When?"."""
     return statement.due is not None and len(message.text) <= _AN_ANSWER
+
+
+def _statement_row(message: Message, statement: Statement) -> dict[str, Any]:
+    due = statement.due
+    return {
+        "span_start": statement.span[0],
+        "span_end": statement.span[1],
+        "text": statement.text,
+        "stance": statement.stance,
+        "transition": statement.transition,
+        "kinds": {label: round(100 * chance) for label, chance in statement.kinds.items()},
+        "bare": statement.kinds.get("bare", 0) >= 0.3 or _is_a_date(message, statement),
+        "due_words": due and due.words,
+        "due_start": due and to_micros(due.start),
+        "due_end": due and to_micros(due.end),
+    }
 
 
 def _claim_row(number: int, claim: Claim) -> dict[str, Any]:

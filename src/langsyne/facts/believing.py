@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
-from langsyne.extraction.labels import RISKS, SURE_TO_CHANGE, SURE_TO_DENY_A_RISK, SURE_TO_RENAME
+from langsyne.extraction.labels import RISKS, SURE_TO_CHANGE, SURE_TO_CHANGE_WEIGHTY, SURE_TO_RENAME, WEIGHTY
 from langsyne.facts import slots
 from langsyne.facts.attributes import Holds
 from langsyne.facts.beliefs import Belief
@@ -186,9 +186,10 @@ def _may_unseat(said: Assertion, belief: Belief) -> bool:
     """An allergy or a medicine ends only when that very thing is plainly said."""
     claim = said.claim
     if belief.attribute in RISKS and not belief.negated and claim.mode in ("end", "wrong", "past", "not", "never"):
-        return claim.attribute == belief.attribute and claim.confidence >= SURE_TO_DENY_A_RISK
-    renames = belief.attribute == "name" and claim.mode in ("holds", "new")
-    return claim.confidence >= (SURE_TO_RENAME if renames else SURE_TO_CHANGE)
+        return claim.attribute == belief.attribute and claim.confidence >= SURE_TO_CHANGE_WEIGHTY
+    if belief.attribute == "name" and claim.mode in ("holds", "new"):
+        return claim.confidence >= SURE_TO_RENAME
+    return claim.confidence >= (SURE_TO_CHANGE_WEIGHTY if claim.attribute in WEIGHTY else SURE_TO_CHANGE)
 
 
 def _weigh(said: Assertion, belief: Belief, other: Belief, holds: Holds) -> None:

@@ -63,11 +63,14 @@ def phrase(claim: Claim, *, negated: bool, tense: Tense = "present") -> str:
     template = (is_verb and attribute.of_a_verb) or attribute.says
     if claim.attribute == "occupation" and (is_field or first.endswith("ed")):
         template = "work in {value}" if is_field else "be {value}"
+    if claim.attribute == "health" and _is_be(before):  # "she's diabetic"
+        template = "be {value}"
     owned, _, rest = template.rpartition(": ")
     verb, _, rest = rest.partition(" ")
     verb = _conjugated(first if verb == "{verb}" else verb, tense, negated, is_plural=owned.endswith("s"))
     parts = {"key": claim.key, "value": _theirs(value), "rest": _theirs(value.partition(" ")[2])}
-    parts["thing"] = f"{_article(before, value, is_counted=attribute.is_counted)}{parts['value']}"
+    article = _article(before, value, is_counted=attribute.is_counted)
+    parts["thing"] = f"{'' if article == 'their ' and template.startswith('have {') else article}{parts['value']}"
     return " ".join(filter(None, [owned and f"'s {owned}".format(**parts), verb, rest.format(**parts)]))
 
 
@@ -105,6 +108,10 @@ def _third_person(verb: str) -> str:
     if verb.endswith("y") and verb[-2:-1] not in "aeiou":
         return f"{verb[:-1]}ies"
     return verb + ("es" if verb.endswith(("s", "sh", "ch", "x", "o")) else "s")
+
+
+def _is_be(word: str) -> bool:
+    return word in ("am", "is", "are", "was", "im", "i'm", "hes", "he's", "shes", "she's")
 
 
 def _is_past(word: str) -> bool:
