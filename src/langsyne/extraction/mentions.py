@@ -98,12 +98,8 @@ def parse(text: str) -> Mention:
         return Mention(pronoun=PRONOUNS[parts[0].lower()])
     if parts:
         parts[-1] = _POSSESSIVE.sub("", parts[-1])
-        if (
-            (one := RELATIONS.get(parts[-1].lower().removesuffix("s")))
-            and not one.several
-            and parts[-1] not in RELATIONS
-        ):
-            parts[-1] = parts[-1].removesuffix("s")  # "my mums staying"
+        if (one := RELATIONS.get(parts[-1].lower()[:-1])) and not one.several and parts[-1].endswith("s"):
+            parts[-1] = parts[-1][:-1]  # "my mums staying"
     folded = [fold(part) for part in parts]
     owner = next((n for n, word in enumerate(folded) if word in ("my", "our")), None)
     if any(_POSSESSIVE.search(word) or word in PRONOUNS for word in folded[:-1]):
