@@ -6,7 +6,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from langsyne.extraction.dating import states_an_end
-from langsyne.extraction.labels import KEYED, QUALIFIERS, SURE_TO_ADD, SURE_TO_ADD_WEIGHTY, SURE_TO_CHANGE, WEIGHTY
+from langsyne.extraction.labels import (
+    KEYED,
+    QUALIFIERS,
+    RISKS,
+    SURE_TO_ADD,
+    SURE_TO_ADD_WEIGHTY,
+    SURE_TO_CHANGE,
+    WEIGHTY,
+)
 from langsyne.extraction.model import Tagged
 from langsyne.extraction.statement import ANSWER, MENTION, Claim
 from langsyne.language.sentences import Span, overlap
@@ -85,9 +93,10 @@ def _with_denial(sentence: Sentence, found: list[Claim]) -> list[Claim]:
 
 
 def _bar(value: Claim) -> float:
-    """To miss an allergy does more harm than to imagine one."""
-    is_an_allergy = value.attribute == "allergy" and value.mode in ("holds", "new", "fix")
-    is_weighty = value.attribute in WEIGHTY and value.mode != "asks" and not is_an_allergy
+    """To miss an allergy or a medicine does more harm than to imagine one."""
+    is_a_risk = value.attribute in RISKS and value.mode in ("holds", "new", "fix")
+    is_anothers_name = value.attribute == "name" and value.subject is not None
+    is_weighty = value.attribute in WEIGHTY and not (value.mode == "asks" or is_a_risk or is_anothers_name)
     return SURE_TO_ADD_WEIGHTY if is_weighty else SURE_TO_ADD
 
 

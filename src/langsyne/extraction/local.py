@@ -156,7 +156,7 @@ def _foreign(message: Message, span: Span) -> Statement:
     """It cannot be judged, but it can still be quoted."""
     said = message.text[slice(*span)]
     stance = _stance(message.text, span, {})
-    kinds = {"request": 0.5} if stance == "asked" else {"news": 0.5, NOTABLE: 0.5} if len(terms(said)) > 1 else {}
+    kinds = {"request": 0.5} if stance == "asked" else {"news": 0.7, NOTABLE: 0.7} if len(terms(said)) > 1 else {}
     return Statement(span, quoted(said, message.at, kinds)[0], stance, "holds", kinds)
 
 
