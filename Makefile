@@ -18,7 +18,7 @@ demo: $(VENV)/.langsyne-base
 # Compiled first, or under PYTHONDONTWRITEBYTECODE every process that a test starts compiles the package again.
 test: $(VENV)/.langsyne-dev
 	@$(BIN)/python -m compileall -q src
-	$(BIN)/python -m pytest -n 2
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2
 
 lint: $(VENV)/.langsyne-dev
 	$(BIN)/ruff check

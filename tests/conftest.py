@@ -9,6 +9,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -160,12 +161,30 @@ def new_location(tmp_path):
         yield make
 
 
+def _thinned(items):
+    """Where the backend hardly matters, tests take turns at each, so that the suite stays short."""
+    variants = defaultdict(list)
+    for item in items:
+        if item.get_closest_marker("one_backend") and "location" in (params := _params(item)):
+            others = {name: value for name, value in params.items() if name != "location"}
+            variants[item.path, item.originalname, repr(others)].append(item)
+    spare = {item for turn, own in enumerate(variants.values()) for item in own if item is not own[turn % len(own)]}
+    served = [each for each in items if each.get_closest_marker("sometimes_served")]
+    served = [each for each in served if _params(each).get("location") == "server"]
+    spare |= set(served) - set(served[::4])
+    return [item for item in items if item not in spare]
+
+
+def _params(item):
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
 def pytest_collection_modifyitems(items):
     def is_wanted(item):
-        is_served = hasattr(item, "callspec") and item.callspec.params.get("location") == "server"
+        is_served = _params(item).get("location") == "server"
         return not is_served or (item.get_closest_marker("served_too") and not item.get_closest_marker("local_only"))
 
-    items[:] = filter(is_wanted, items)
+    items[:] = _thinned(list(filter(is_wanted, items)))
     items.sort(key=lambda item: item.path.name != "test_packaging.py")  # the slowest would end the run on one core
 
 

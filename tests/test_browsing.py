@@ -4,7 +4,7 @@ import pytest
 
 from langsyne import InvalidInput
 
-pytestmark = pytest.mark.served_too
+pytestmark = [pytest.mark.served_too, pytest.mark.one_backend]
 
 
 @pytest.fixture

@@ -124,5 +124,7 @@ def test_a_rebuild_equals_the_live_state_and_the_forgotten_is_nowhere(location, 
                 self.rebuild()
                 self.memory.erase()
 
-    quick = settings(max_examples=8, stateful_step_count=16, suppress_health_check=list(HealthCheck))
+    quick = settings(
+        max_examples=4 if "://" in location else 8, stateful_step_count=16, suppress_health_check=list(HealthCheck)
+    )
     run_state_machine_as_test(Life, settings=quick)

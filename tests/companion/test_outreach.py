@@ -104,7 +104,7 @@ def test_stop_messaging_me_holds_at_once_and_outlives_its_message(memory, compan
 
 
 def test_a_bare_stop_counts_in_answer_to_an_unprompted_message(memory, tell, send):
-    tell(INTERVIEW, "2026-06-01T13:00 Stop it")
+    tell("2026-06-01T11:00 Stop it", INTERVIEW)
     assert send(FRIDAY)
     memory.add("Stop it")
     assert not memory.configure().outreach

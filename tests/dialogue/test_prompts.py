@@ -8,7 +8,7 @@ import pytest
 
 from langsyne import InvalidInput, Status
 
-pytestmark = pytest.mark.served_too
+pytestmark = [pytest.mark.served_too, pytest.mark.one_backend]
 
 
 def test_it_has_every_part_with_the_stable_ones_first(store, memory, small_talk, note):

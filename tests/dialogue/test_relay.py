@@ -7,7 +7,7 @@ import pytest
 
 from langsyne import InvalidInput
 
-pytestmark = pytest.mark.served_too
+pytestmark = [pytest.mark.served_too, pytest.mark.sometimes_served]
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from langsyne import LLMUnavailable
 from langsyne.journal import live_chat
 
-pytestmark = pytest.mark.served_too
+pytestmark = [pytest.mark.served_too, pytest.mark.one_backend]
 
 
 @pytest.fixture

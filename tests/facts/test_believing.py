@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from langsyne.extraction.labels import SURE_TO_ADD, SURE_TO_CHANGE
+from langsyne.extraction.labels import SURE_TO_ADD_WEIGHTY, SURE_TO_CHANGE, SURE_TO_CHANGE_WEIGHTY
 from langsyne.extraction.statement import Claim
 from langsyne.facts.ledger import Ledger
 from langsyne.facts.references import Origin
@@ -221,8 +221,8 @@ def unsure(told, confidence):
 
 @pytest.mark.parametrize("later", [said(90, "home", "Ghent", "new"), said(90, "home", "Leeds", "end")])
 def test_a_claim_that_is_sure_enough_to_add_a_fact_may_be_too_doubtful_to_unseat_one(later):
-    assert believed(said(0, "home", "Leeds"), unsure(later, SURE_TO_ADD)) == {"Leeds": "current"}
-    assert believed(said(0, "home", "Leeds"), unsure(later, SURE_TO_CHANGE))["Leeds"] == "superseded"
+    assert believed(said(0, "home", "Leeds"), unsure(later, SURE_TO_ADD_WEIGHTY)) == {"Leeds": "current"}
+    assert believed(said(0, "home", "Leeds"), unsure(later, SURE_TO_CHANGE_WEIGHTY))["Leeds"] == "superseded"
 
 
 @pytest.mark.parametrize("attribute", ["allergy", "medication"])

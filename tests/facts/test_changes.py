@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+pytestmark = pytest.mark.one_backend
+
 
 def test_one_fact_in_many_wordings(tell, memory):
     tell("2026-01-05 I love jazz", "2026-01-12 Jazz is my favourite music", "2026-01-19 I'm really into jazz")

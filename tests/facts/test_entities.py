@@ -3,7 +3,7 @@ import pytest
 from langsyne import InvalidInput
 from langsyne.extraction import mentions
 
-pytestmark = pytest.mark.served_too
+pytestmark = [pytest.mark.served_too, pytest.mark.one_backend]
 
 
 def names(memory):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-pytestmark = pytest.mark.served_too
+pytestmark = [pytest.mark.served_too, pytest.mark.one_backend]
 
 CALL = {"name": "weather", "arguments": {"city": "Porto"}}
 FUNCTION = {"name": "weather", "arguments": '{"city": "Porto"}'}

@@ -25,8 +25,9 @@ def test_the_official_client_uses_every_tool(over_http, store, memory, mode):
     assert all("Alder" in shown for shown in (call("brief"), call.read(), call("history")))
     [fact] = re.findall(r"fact (f_\w+)", call("recall", query="Where do I work?"))
     call("correct", id=fact, text="I work at Cedar")
+    assert [message.text for message in memory.messages()] == ["I work at Alder", "I work at Cedar"]
     call("forget", id=id_)
-    assert [message.text for message in memory.messages()] == ["I work at Cedar"]
+    assert memory.messages() == [], "a correction goes with what it corrected"
 
 
 def test_a_key_reaches_no_other_person_assistant_or_account(over_http, store, open_store, location, tell, memory):

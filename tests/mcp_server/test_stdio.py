@@ -55,9 +55,10 @@ def test_the_official_client_uses_every_tool_while_the_server_learns(over_stdio,
     [fact] = re.findall(r"fact (f_\w+)", call("recall", query="Where do I work?"))
     call("correct", id=fact, text="I work at Cedar")
     assert "Alder" in call("history", app="desk")
+    assert [message.text for message in memory.messages()] == ["I work at Alder", "I work at Cedar"]
     call("forget", id=id_)
     call("recall", query="Where do I work?", person="ana", fails=True)
-    assert [message.text for message in memory.messages()] == ["I work at Cedar"]
+    assert memory.messages() == [], "a correction goes with what it corrected"
 
 
 def test_a_server_can_stand_in_for_the_store(url, over_stdio, store, tell):

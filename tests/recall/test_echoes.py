@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.one_backend
+
 KNOWN = ["2026-01-01 I live in Ghent.", "2026-01-01 I love chess.", "2026-01-01 My sister Ana is a nurse."]
 
 

@@ -1,5 +1,9 @@
 """What comes first."""
 
+import pytest
+
+pytestmark = pytest.mark.one_backend
+
 
 def test_a_paraphrase_is_found(tell, ranked, memory):
     tell(

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.one_backend
+
 DISHES = ["risotto", "dal", "focaccia", "ramen", "paella", "gnocchi", "borscht", "tagine", "pho", "goulash"]
 METHODS = [
     "I cook {} on Sundays.",

@@ -1,6 +1,6 @@
 import pytest
 
-pytestmark = pytest.mark.served_too
+pytestmark = [pytest.mark.served_too, pytest.mark.one_backend]
 
 
 @pytest.fixture(autouse=True)

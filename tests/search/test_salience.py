@@ -4,6 +4,8 @@ import pytest
 
 from langsyne import InvalidInput
 
+pytestmark = pytest.mark.one_backend
+
 OLD = "My physician prescribed tablets"
 BY_MEANING, BY_KEYWORD = "doctor medication pills", "What did my physician prescribe?"
 

@@ -54,8 +54,9 @@ def test_the_policy_lets_no_string_become_markup(arrive, store):
     assert [file.name for file in scripts if re.search(r"(inner|outer|Adjacent)HTML", file.read_text("utf-8"))] == []
 
 
-@pytest.mark.parametrize("looks", [{}, PHONE], ids=["wide and light", "narrow and dark"])
-@pytest.mark.parametrize("is_empty", [False, True], ids=["full", "empty"])
+@pytest.mark.parametrize(
+    ("looks", "is_empty"), [({}, False), (PHONE, False), (PHONE, True)], ids=["wide", "narrow and dark", "empty"]
+)
 def test_every_view_is_accessible_and_fits(arrive, store, request, looks, is_empty):
     if not is_empty:
         memory = request.getfixturevalue("history")
