@@ -15,11 +15,11 @@ def install_command(extra: str) -> str:
     except metadata.PackageNotFoundError:
         origin = {}
     url = urlsplit(origin.get("url", ""))
+    if url.scheme == "file" and (path := Path(url2pathname(url.path))).exists():
+        editable = "--editable " if origin.get("dir_info", {}).get("editable") else ""
+        return f'pip install {editable}"{path}[{extra}]"'
     if vcs := origin.get("vcs_info"):
         return f'pip install "langsyne[{extra}] @ {vcs["vcs"]}+{url.geturl()}@{vcs["commit_id"]}"'
     if url.scheme in ("http", "https"):
         return f'pip install "langsyne[{extra}] @ {url.geturl()}"'
-    if url.scheme == "file" and (path := Path(url2pathname(url.path))).exists():
-        editable = "--editable " if origin.get("dir_info", {}).get("editable") else ""
-        return f'pip install {editable}"{path}[{extra}]"'
     return f'in a clone of Langsyne\'s repository, run pip install ".[{extra}]"'

@@ -153,7 +153,8 @@ class Matters:
 
     def _hear_opening(self, remark: Remark, own: list[_Thread], kind: str) -> None:
         due = _due(remark)
-        sureness = remark.chance(*OPENING, "still", "moved") * remark.clarity + (0.15 if due else 0)
+        clarity = max(remark.clarity, (1 - remark.chance("bare")) / 2)  # a small task is still worth asking after
+        sureness = remark.chance(*OPENING, "still", "moved") * clarity + (0.15 if due else 0)
         can_open = sureness >= self._bar and bool(remark.subject.terms)
         beside = own[0] if own and own[0].said[-1].origin.seq == remark.origin.seq else None
         if beside and len(beside.said) <= _DETAILS and _belongs(remark, beside):

@@ -26,7 +26,7 @@ _WEIGHTS = {"decision": 2.2, "outcome": 1.6, "news": 1.5, "cancelled": 1.3, "hel
 _HIGHLIGHTS = 6
 _CONVERSATIONS = 12  # the latest of a period are linked to, and of a day are shown alone
 _SURE = 0.4
-_CLEAR, _WITH_ITS_QUESTION = 0.7, 0.3
+_CLEAR, _WITH_ITS_QUESTION = 0.55, 0.3
 
 Key = tuple[Grain, int]
 Days = dict[int, list[list[Remark]]]

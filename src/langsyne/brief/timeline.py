@@ -10,7 +10,7 @@ from langsyne.language.date_words import day_words, month_words
 
 # Each grain reaches at least so many days further back than the one before it.
 _REACH: dict[Grain, int] = {"conversation": 6, "day": 0, "week": 14, "month": 120}
-_PADDING = 0.6  # what was merely asked falls below it two conversations later
+_PADDING = 0.8  # what was merely asked is above it only in the latest conversation
 NOTHING_OF_NOTE = "no highlights"
 _SPANS: dict[Grain, float] = {"conversation": 1.3, "day": 0.9, "week": 0.9, "month": 1.0, "year": 1.0}
 

@@ -12,7 +12,7 @@ revision = "0002"
 down_revision = "0001"
 
 _KEPT = "memory_id, seq, span_start, span_end, text, kinds, bare, due_words, due_start, due_end, vector"
-_ENOUGH_TO_ACT = "0.8"
+_ENOUGH_TO_ACT = "0.85"
 
 
 def upgrade() -> None:
