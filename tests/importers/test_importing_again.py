@@ -105,3 +105,14 @@ def test_chats_with_no_ids_that_open_alike_stay_apart(load, memory, is_dated):
     for text in ("Lunch?", "From Ana too"):
         memory.forget(conversation=names[text])
         assert [load(each, "chat.csv") for each in files] == [0] * 5
+
+
+@pytest.mark.parametrize("fields", [{}, {"at": "2026-07-01"}, {"id": 1}])
+def test_redacting_contacts_makes_no_imported_message_new(load, memory, fields):
+    first = ["Mail ana@example.org", "Will do"]
+    assert load(said(*first, **fields)) == 2
+    memory.configure(redact_contacts=True)
+    longer = said(*first, "Or kai@example.org", **fields)
+    assert [load(said(*first, **fields)), load(longer), load(longer)] == [0, 1, 0]
+    assert texts(memory) == [*first, "Or [redacted:email]"]
+    assert len({each.conversation for each in memory.messages()}) == 1

@@ -4,6 +4,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, Protocol
 
@@ -15,6 +16,7 @@ from langsyne.importers.overlaps import Chats
 from langsyne.importers.planning import Importable, Plan, planned
 from langsyne.importers.reader import MessageReader, Record
 from langsyne.importers.results import FileReport, OnStep, Report, Step
+from langsyne.importers.unredacted import EarlierImport
 from langsyne.journal import checks
 from langsyne.journal.messages import Message
 from langsyne.journal.retention import Expiry
@@ -126,10 +128,14 @@ class Storing:
         if not isinstance(reader, MessageReader):
             return memory.restore(records)  # whole, so that expiry takes a message's edits with it
         app = file.source.options.app or reader.app
+        earlier = EarlierImport((), ())
+        if settings.redact_contacts:
+            earlier = EarlierImport(memory.messages(app=app), file.records(replace(settings, redact_contacts=False)))
+            records = earlier.applied_to(records)
         records = (_dated(record, settings) for record in records if not _is_expired(record, settings, expiry))
         if reader.is_one_chat or reader.has_unnamed:
             chats = self._chats[app] = self._chats.get(app) or Chats(memory.messages(app=app))
-            ahead = (_dated(record, settings) for record in file.records(settings))
+            ahead = (_dated(record, settings) for record in earlier.applied_to(file.records(settings)))
             if reader.is_one_chat:
                 records = chats.filed_under(chats.name_for(ahead), records)
             else:
