@@ -1,8 +1,11 @@
 """Each framework is the real package, and its model is the scripted LLM."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
+
+from langsyne.mcp.tools import toolbox
 
 
 @pytest.fixture
@@ -43,3 +46,31 @@ def outline(llm_server):
         return ["note" if str(each.get("content")).startswith("[Notes from") else each["role"] for each in messages]
 
     return roles
+
+
+@pytest.fixture
+def forgetting(memory, tell, llm_server):
+    """Scripts a model that forgets a topic in two turns. Gives the tool, the person's turns, and a check."""
+    tell("2026-05-01 My divorce is final. I play the cello.")
+    tools, tokens = toolbox(lambda: memory), []
+
+    def forget(about: str | None = None, confirm: str | None = None) -> str:
+        """Forget a topic."""
+        result = tools.call("forget", {"about": about} if about else {"confirm": tokens[-1]}).text
+        tokens.append(result.rpartition("confirm=")[2])
+        return result
+
+    def call(**arguments):
+        function = {"name": "forget", "arguments": json.dumps(arguments)}
+        calls = [{"id": f"call_{next(iter(arguments))}", "type": "function", "function": function}]
+        return llm_server.raw(None, "tool_calls", tool_calls=calls)
+
+    def check():
+        assert tokens[-1] == "Forgotten."
+        assert "divorce" not in str(list(memory.export())).lower()
+        assert memory.messages()[-1].text == "Done. [forgotten]"
+
+    replies = "I found your divorce. Shall I delete it?", "Done. I've forgotten your divorce."
+    llm_server.script(call(about="my divorce"), replies[0], call(confirm="token"), replies[1])
+    turns = "Forget what I told you about my divorce.", "Yes, delete the divorce stuff. Thanks."
+    return SimpleNamespace(tool=forget, turns=turns, check=check)

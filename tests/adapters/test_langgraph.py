@@ -32,10 +32,10 @@ def build(llm_server):
         reply = client.chat.completions.create(model="m", messages=messages).choices[0].message
         return {"messages": [{"content": ""} | reply.model_dump(exclude_none=True)]}
 
-    def graph(memory, **options):
+    def graph(memory, *tools, **options):
         nodes = MemoryNodes(memory)
         builder = StateGraph(MemoryState).add_sequence([nodes.recall, model])
-        builder.add_node(nodes.remember).add_node(ToolNode([weather, tide]))
+        builder.add_node(nodes.remember).add_node(ToolNode([weather, tide, *tools]))
         builder.add_edge(START, "recall").add_edge("tools", "recall")
         builder.add_conditional_edges("model", tools_condition, {"tools": "tools", "__end__": "remember"})
         return builder.compile(**{"checkpointer": InMemorySaver()} | options)
@@ -167,3 +167,10 @@ def test_the_chat_goes_on_when_the_store_is_down(graph, store, outline, caplog):
     assert "failed to recall" in caplog.text
     assert "failed to remember" in caplog.text
     assert "tuba" not in caplog.text
+
+
+def test_the_exchange_about_forgetting_does_not_store_the_topic_again(build, memory, forgetting):
+    graph = build(memory, forgetting.tool)
+    for text in forgetting.turns:
+        graph.invoke({"messages": text}, MONDAY)
+    forgetting.check()

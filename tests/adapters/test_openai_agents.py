@@ -180,3 +180,17 @@ def test_the_chat_goes_on_when_the_store_is_down(run, store, outline, caplog):
     assert outline() == ["system", "user"]
     assert "failed to remember" in caplog.text
     assert "tuba" not in caplog.text
+
+
+def test_a_first_message_that_is_run_again_is_stored_once(run, llm_server, said):
+    llm_server.script("Hello.", "Ahoy.", "Good.", "Hi again.")
+    for text in ("Hi", "Hi", "I keep bees.", "Hi"):
+        run(text)
+    assert said("monday")[::2] == ["user: Hi", "user: I keep bees.", "user: Hi"]
+    assert said("monday")[1::2] == ["assistant: Ahoy.", "assistant: Good.", "assistant: Hi again."]
+
+
+def test_the_exchange_about_forgetting_does_not_store_the_topic_again(run, session, forgetting):
+    for text in forgetting.turns:
+        run(text, agent=PIP.clone(tools=[function_tool(forgetting.tool)]), session=session)
+    forgetting.check()

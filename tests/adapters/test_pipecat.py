@@ -254,3 +254,17 @@ def test_the_call_goes_on_when_the_store_is_down(calls, store, outline, caplog):
     assert outline() == ["system", "user"]
     assert "failed to remember" in caplog.text
     assert "tuba" not in caplog.text
+
+
+def test_the_exchange_about_forgetting_does_not_store_the_topic_again(calls, forgetting):
+    async def forget(request):
+        await request.result_callback(forgetting.tool(**request.arguments))
+
+    async def chat():
+        async with calls() as call:
+            call.llm.register_function("forget", forget)
+            for text in forgetting.turns:
+                await call.say(text, replies=2)
+
+    asyncio.run(chat())
+    forgetting.check()

@@ -3,11 +3,14 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from langsyne.dialogue.resent.forget_calls import confirmed_topic
+from langsyne.dialogue.resent.history import draft_of
 from langsyne.dialogue.results import Chat
+from langsyne.journal.shapes import Draft
 from langsyne.language.blocks import without_ours
 from langsyne.language.envelopes import own_words
 
@@ -19,6 +22,8 @@ class Said(NamedTuple):
     id: str | None = None
     """What tells it apart within its conversation, if anything does."""
     name: str | None = None
+    calls: Sequence[Mapping[str, Any]] = ()
+    """Its tool calls, in any provider's shape."""
 
     @property
     def words(self) -> str:
@@ -49,6 +54,14 @@ def shows(history: Sequence[Said], text: str) -> bool:
     """Whether the model sees these words anyway, in one message or across several."""
     shown = " ".join(word for each in history for word in each.text.split())
     return f" {' '.join(text.split())} " in f" {shown} "
+
+
+def forgotten_topic(history: Sequence[Said]) -> frozenset[str]:
+    """The terms of the topic whose `forget` was confirmed since the person last spoke."""
+    return confirmed_topic(
+        draft_of({"role": "assistant", "tool_calls": list(each.calls)}) if each.calls else Draft(each.role, "")
+        for each in history
+    )
 
 
 def as_messages(exchange: Sequence[Said], conversation: str | None) -> Iterator[Chat]:

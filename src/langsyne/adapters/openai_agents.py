@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, finalize
 
 from pydantic_core import to_json
 
@@ -17,7 +17,7 @@ from langsyne.dialogue.prompting import BUDGET
 from langsyne.memory import Memory
 
 with needing("openai-agents"):
-    from agents import Agent, AgentHookContext, RunContextWrapper, RunHooks, TResponseInputItem
+    from agents import Agent, AgentHookContext, RunContextWrapper, RunHooks, Tool, TResponseInputItem
     from agents.run import CallModelData, ModelInputData
 
     from langsyne.adapters.guardrails import once_passed
@@ -38,6 +38,7 @@ class MemoryHooks(RunHooks[Any]):
         self._remembering = Remembering(memory, conversation, APP, budget)
         self._is_named = conversation is not None
         self._handed_off: WeakKeyDictionary[RunContextWrapper[Any], list[TResponseInputItem]] = WeakKeyDictionary()
+        self._calls: dict[int, list[dict[str, Any]]] = {}  # by the id of a run's usage
 
     async def recall(self, call: CallModelData[Any]) -> ModelInputData:
         """Only the model sees what this adds: it reaches neither the session nor the run's result."""
@@ -52,27 +53,45 @@ class MemoryHooks(RunHooks[Any]):
         """A handoff may rewrite the input, and leave no message of the person's in it."""
         self._handed_off.setdefault(context, context.turn_input)
 
+    async def on_tool_start(self, context: RunContextWrapper[Any], agent: Agent[Any], tool: Tool) -> None:
+        """The last hook is not shown the run's calls, and one of them may have been to `forget`."""
+        if (run := id(context.usage)) not in self._calls:
+            finalize(context.usage, self._calls.pop, run, None)
+        call = {"name": tool.name, "arguments": getattr(context, "tool_arguments", None)}
+        self._calls.setdefault(run, []).append(call)
+
     async def on_agent_end(self, context: AgentHookContext[Any], agent: Agent[Any], output: Any) -> None:
         # This hook gets a copy of the run's context, which shares its usage.
         kept = (items for run, items in list(self._handed_off.items()) if run.usage is context.usage)
         history = _history(next(kept, context.turn_input))
         reply = output if isinstance(output, str) else to_json(output, serialize_unknown=True).decode()
-        exchange = [*self._asked(history), Said("assistant", reply)]
-        await once_passed(context, agent, partial(asyncio.to_thread, self._remembering.remember, exchange))
+        history.append(Said("assistant", reply, calls=self._calls.get(id(context.usage), ())))
+        await once_passed(context, agent, partial(asyncio.to_thread, self._remember, history))
+
+    def _remember(self, history: Sequence[Said]) -> None:
+        self._remembering.remember([*self._asked(history[:-1]), history[-1]], history)
 
     def _asked(self, history: Sequence[Said]) -> list[Said]:
-        """Items have no ids. A message is known again by the history that led to it, where there is one."""
+        """Items have no ids. A message is known again by the history that led to it.
+
+        With no session every run has none, so a first message is known only while the conversation has no other.
+        """
         span = request(history)
-        is_known = self._is_named and any(each.role == "assistant" for each in history[: span.start])
-        return [
-            each._replace(id=_fingerprint(history[:end])) if is_known else each
+        asked = [
+            each._replace(id=_fingerprint(history[:end]))
             for end, each in enumerate(history[span], span.start + 1)
             if each.role == "user"
         ]
+        has_history = any(each.role == "assistant" for each in history[: span.start])
+        is_known = self._is_named and (has_history or self._remembering.holds_only(asked))
+        return asked if is_known else [each._replace(id=None) for each in asked]
 
 
 def _history(items: Sequence[Mapping[str, Any]]) -> list[Said]:
-    return [Said(item.get("role", "tool"), _text(item.get("content"))) for item in items]
+    return [
+        Said(item.get("role", "tool"), _text(item.get("content")), calls=[item] * (item.get("type") == "function_call"))
+        for item in items
+    ]
 
 
 def _text(content: str | Sequence[Mapping[str, Any]] | None) -> str:
@@ -80,4 +99,5 @@ def _text(content: str | Sequence[Mapping[str, Any]] | None) -> str:
 
 
 def _fingerprint(history: Sequence[Said]) -> str:
-    return hashlib.sha256(json.dumps(history).encode()).hexdigest()
+    """A hash of the messages, without their tool calls."""
+    return hashlib.sha256(json.dumps([each[:4] for each in history]).encode()).hexdigest()

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from langsyne.adapters.extras import needing
 from langsyne.adapters.history import Said, question, request
@@ -62,6 +62,7 @@ class MemoryProcessor(FrameProcessor):
         # One thread does things in order, so that a turn is stored before it is searched for. The other is for when
         # that one is late. A slow store can tie up no more than these two.
         self._in_order, self._hurried = ThreadPoolExecutor(1, "langsyne"), ThreadPoolExecutor(1, "langsyne")
+        self._context = aggregators.assistant().context
         self._opening = ""
         self._heard = Said("user", "")
         self._withdrawn_before = -1  # a frame's id; they count up
@@ -100,7 +101,8 @@ class MemoryProcessor(FrameProcessor):
         self._in_order.submit(self._remembering.remember, [self._heard])
 
     async def _on_spoken(self, _: FrameProcessor, reply: AssistantTurnStoppedMessage) -> None:
-        self._in_order.submit(self._remembering.remember, [Said("assistant", reply.content or "")])
+        history = _history(self._context.messages)
+        self._in_order.submit(self._remembering.remember, [Said("assistant", reply.content or "")], history)
 
     async def _note(self, history: Sequence[Said]) -> str:
         if not question(history):
@@ -148,5 +150,9 @@ def _is_ours(text: str) -> bool:
 
 
 def _history(messages: Sequence[LLMContextMessage]) -> list[Said]:
-    roles = ("" if isinstance(each, LLMSpecificMessage) else each.get("role", "") for each in messages)
-    return [Said(role, standard_message_text(each)) for role, each in zip(roles, messages, strict=True)]
+    return [_said(each) for each in messages]
+
+
+def _said(message: LLMContextMessage) -> Said:
+    fields: Mapping[str, Any] = {} if isinstance(message, LLMSpecificMessage) else message
+    return Said(fields.get("role", ""), standard_message_text(message), calls=fields.get("tool_calls") or ())

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from langsyne.adapters.history import Said, as_messages, question, shows
+from langsyne.adapters.history import Said, as_messages, forgotten_topic, question, request, shows
 from langsyne.dialogue import notes
 from langsyne.dialogue.prompting import BUDGET
+from langsyne.dialogue.resent.forget_calls import without_topic
 from langsyne.dialogue.results import Chat
 from langsyne.errors import StoreError, safe_cause
 from langsyne.facts.topics import topics
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 
 _NO_CONVERSATION = "(no conversation)"  # nothing is stored under it; a prompt needs some name
 _MOST_WAITING = 1_000
+_EXCHANGE = 2  # messages
 _QUESTION, _KEYWORDS = 1 / 8, 1 / 4  # shares of the budget: for each end of a long message, and for a hurried note
 
 
@@ -100,19 +102,39 @@ class Remembering:
                 return text if recalled else ""
         return ""
 
-    def remember(self, exchange: Sequence[Said]) -> None:
+    def remember(self, exchange: Sequence[Said], history: Sequence[Said] = ()) -> None:
+        """`history` is all that led to the reply, with its tool calls."""
         with _survived("remember"):
             if (asked := [each.text for each in exchange if each.role == "user"]) and all(map(is_side_request, asked)):
                 return
+            if topic := forgotten_topic(history):
+                exchange = [each._replace(text=without_topic(topic, each.text)) for each in exchange]
+                if not forgotten_topic(history[request(history).start :]):
+                    with _survived("forget the request"):
+                        self._backlog.write(partial(self._clear_last_exchange, topic))
             if messages := list(as_messages(exchange, self._conversation)):
                 add = partial(self._memory.add, messages, conversation=self._conversation, app=self._app, replace=True)
                 self._backlog.write(add)
+
+    def holds_only(self, asked: Sequence[Said]) -> bool:
+        """Whether the conversation has no message of the person's but these, by their ids. False if memory fails."""
+        with _survived("read the conversation"):
+            ids = {each["id"] for each in as_messages(asked, self._conversation)}
+            stored = self._memory.messages(self._conversation, last=len(ids) + _EXCHANGE + 1)
+            return all(each.id in ids for each in stored if each.role == "user")
+        return False
 
     def end(self) -> None:
         with _survived("end the conversation"):
             self._backlog.flush()
             if self._conversation:
                 self._memory.end(self._conversation)
+
+    def _clear_last_exchange(self, topic: frozenset[str]) -> None:
+        """The request to forget was stored after its preview was made, so the deletion did not take it."""
+        for each in self._memory.messages(self._conversation, last=_EXCHANGE) if self._conversation else ():
+            if (text := without_topic(topic, each.text)) != each.text:
+                self._memory.add({"id": each.id, "role": each.role, "content": text}, replace=True)
 
     def _question(self, history: Sequence[Said]) -> str:
         """A long message would leave memory no room, so it is searched by its two ends."""
