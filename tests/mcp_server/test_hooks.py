@@ -163,3 +163,56 @@ def test_setup_prints_no_password(command):
     assert "postgresql://dana@db/x?sslmode=require" in printed
     assert "hunter" not in printed + notice
     assert "PGPASSWORD" in notice
+
+
+@pytest.fixture
+def transcript(tmp_path):
+    """Adds lines to a transcript in Claude Code's format, and returns the event's field that names it."""
+
+    def write(*lines):
+        with (path := tmp_path / "session.jsonl").open("a", encoding="utf-8") as file:
+            file.writelines((each if isinstance(each, str) else json.dumps(each)) + "\n" for each in lines)
+        return {"transcript_path": str(path)}
+
+    return write
+
+
+def line(role, content, **fields):
+    return {"type": role, "message": {"role": role, "content": content}, **fields}
+
+
+def exchange(prompt_id, prompt, reply, *, failing=()):
+    def warning(event):
+        attached = {"type": "hook_system_message", "hookEvent": event, "content": "Langsyne's hook failed: it is away"}
+        return [{"type": "attachment", "attachment": attached}] * (event in failing)
+
+    asked = line("user", prompt, promptId=prompt_id, timestamp="2026-05-01T10:00:00Z")
+    ended = {"type": "system", "subtype": "stop_hook_summary", "timestamp": "2026-05-01T10:01:00Z"}
+    return [asked, *warning("UserPromptSubmit"), line("assistant", reply), *warning("Stop"), ended]
+
+
+def test_the_next_hook_stores_what_failed_hooks_missed_and_nothing_else(claude, transcript, memory):
+    transcript(*exchange("p1", "Off the record", "Fine."), "[1]", '{"type": "assist')
+    path = transcript(*exchange("p2", "I keep bees", "Nice.", failing=("UserPromptSubmit", "Stop")))
+    for _ in range(2):
+        claude("UserPromptSubmit", prompt="Go on", prompt_id="p3", **path)
+    assert [each.text for each in memory.messages()] == ["I keep bees", "Nice.", "Go on"]
+    assert memory.messages()[0].at.month == 5
+    transcript(*exchange("p3", "Go on", "Done."))
+    memory.erase()
+    claude("UserPromptSubmit", prompt="Hello", prompt_id="p4", **path)
+    assert [each.text for each in memory.messages()] == ["Hello"]
+
+
+def test_the_reply_to_a_confirmed_forget_does_not_store_the_topic_again(claude, transcript, memory):
+    def call(**arguments):
+        return line("assistant", [{"type": "tool_use", "id": "t", "name": "mcp__langsyne__forget", "input": arguments}])
+
+    result = line("user", [{"type": "tool_result", "tool_use_id": "t", "content": "Forgotten."}])
+    path = transcript(
+        line("user", "Forget it"), call(about="my divorce"), line("user", "Yes"), call(confirm="x"), result
+    )
+    claude("Stop", last_assistant_message="Done. I've forgotten your divorce.", **path)
+    transcript(line("user", "How long does a divorce take?"))
+    claude("Stop", last_assistant_message="A divorce takes months.", **path)
+    assert [each.text for each in memory.messages()] == ["Done. [forgotten]", "A divorce takes months."]

@@ -1,10 +1,12 @@
 """Each client's hooks in its own format: what it sends them, and what it takes back."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from langsyne.errors import InvalidInput
 from langsyne.language.envelopes import own_words
+from langsyne.mcp import transcript
 from langsyne.mcp.hooks import Session
 
 CLAUDE_CODE_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
@@ -23,8 +25,10 @@ def claude_code(event: Event, sessions: Sessions) -> dict[str, Any]:
     if name == "SessionStart":
         return for_claude(name, session.opening(handover=event.get("source") == "startup"))
     if name == "Stop":
-        session.keep("assistant", _text(event, "last_assistant_message"), turn)
+        reply = _caught_up(event, session, "assistant").as_kept(_text(event, "last_assistant_message"))
+        session.keep("assistant", reply, turn)
         return {}
+    _caught_up(event, session, "user")
     return for_claude(name, prompted(event, session))
 
 
@@ -52,6 +56,15 @@ def cursor(event: Event, sessions: Sessions) -> dict[str, Any]:
         return {}
     session.keep("user", own_words(_text(event, "prompt")), turn)
     return {"continue": True}
+
+
+def _caught_up(event: Event, session: Session, role: str) -> transcript.Transcript:
+    """Claude Code's transcript, once the turns that failed hooks left in it are stored."""
+    read = transcript.read(_text(event, "transcript_path"))
+    for turn in read.missed(role, _text(event, "prompt_id")):
+        with suppress(InvalidInput):  # one that is refused must not fail every later hook
+            session.keep(turn.role, turn.text, turn.prompt_id, turn.at)
+    return read
 
 
 def _text(event: Event, field: str) -> str:

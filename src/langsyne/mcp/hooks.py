@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from datetime import datetime
 
 from langsyne import limits
 from langsyne.companion.tools import showing
@@ -40,11 +41,12 @@ class Session:
         """The brief, and with `handover` the last turns of the latest conversation, in whichever app that was."""
         return "\n".join(filter(None, [self.memory.brief().text, self._handover() if handover else ""]))
 
-    def keep(self, role: str, text: str, turn: str) -> None:
+    def keep(self, role: str, text: str, turn: str, at: datetime | None = None) -> None:
         """Its id follows from the client's name for the `turn`, so a retry adds nothing."""
         if (own := _own(text)) and not self.read_only:
             id_ = hashlib.sha256(json.dumps([self.conversation, turn, role, own]).encode()).hexdigest()[:20]
-            self.memory.add({"id": id_, "role": role, "content": own}, conversation=self.conversation, app=self.app)
+            message = {"id": id_, "role": role, "content": own} | ({"at": at.isoformat()} if at else {})
+            self.memory.add(message, conversation=self.conversation, app=self.app)
 
     def recalled(self, text: str) -> str:
         """What bears on the person's message. A dialogue chooses it, and so withholds what must never be learned."""

@@ -11,6 +11,7 @@ from langsyne.cli.clients import LateMemory, ReadOnly, Url
 from langsyne.cli.exits import Failure
 from langsyne.cli.invocation import Invocation
 from langsyne.errors import safe_cause
+from langsyne.mcp import HOOK_FAILED
 
 
 def hook(
@@ -27,7 +28,7 @@ def hook(
     try:
         answer = _answer(invocation, client, url, read_only)
     except Exception as error:  # noqa: BLE001 - the hook ends here, and its failure is reported
-        warning = f"Langsyne's hook failed: {error if isinstance(error, Failure) else safe_cause(error)}"
+        warning = f"{HOOK_FAILED}: {error if isinstance(error, Failure) else safe_cause(error)}"
         output.notice(warning)
         answer = {"continue": True} | ({"systemMessage": warning} if client == "claude-code" else {})
     print(output.as_json(answer, ascii_only=True))

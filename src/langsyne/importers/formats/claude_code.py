@@ -44,7 +44,7 @@ class ClaudeCodeReader(MessageReader):
             with self.findings.skipping(f"line {number}"):
                 if as_id(entry.get("uuid")) in self._abandoned:
                     self.findings.skip(chats.ABANDONED)
-                elif text := _words(entry, self.findings):
+                elif text := words_in(entry, self.findings):
                     draft = _draft(entry, text, number)
             if draft:
                 yield draft
@@ -73,7 +73,7 @@ class ClaudeCodeReader(MessageReader):
                 continue
             parent = parents[id_] = as_id(entry.get("parentUuid"))
             with ignored.skipping(""):
-                if parent and entry.get("type") == "user" and _words(entry, ignored):
+                if parent and entry.get("type") == "user" and words_in(entry, ignored):
                     abandoned |= {prompts[parent]} if parent in prompts else set()
                     prompts[parent] = id_
         for id_, parent in parents.items():
@@ -89,7 +89,8 @@ def _parsed(line: str) -> Fields | None:
         raise InvalidInput("it is not a whole JSON object") from None
 
 
-def _words(entry: Fields, findings: Findings) -> str:
+def words_in(entry: Fields, findings: Findings) -> str:
+    """What the person or the model said in this line, if anything."""
     if entry.get("isSidechain"):
         findings.skip("subagents' lines")
         return ""
