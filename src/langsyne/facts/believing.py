@@ -189,7 +189,8 @@ def _may_unseat(said: Assertion, belief: Belief) -> bool:
         return claim.attribute == belief.attribute and claim.confidence >= SURE_TO_CHANGE_WEIGHTY
     if belief.attribute == "name" and claim.mode in ("holds", "new"):
         return claim.confidence >= SURE_TO_RENAME
-    return claim.confidence >= (SURE_TO_CHANGE_WEIGHTY if claim.attribute in WEIGHTY else SURE_TO_CHANGE)
+    is_weighty = claim.attribute in WEIGHTY and not said.corrects  # what was just taken back is in doubt anyway
+    return claim.confidence >= (SURE_TO_CHANGE_WEIGHTY if is_weighty else SURE_TO_CHANGE)
 
 
 def _weigh(said: Assertion, belief: Belief, other: Belief, holds: Holds) -> None:
