@@ -6,7 +6,7 @@ import pytest
 
 from langsyne import InvalidInput
 
-pytestmark = pytest.mark.served_too
+pytestmark = [pytest.mark.served_too, pytest.mark.sometimes_served]
 
 NOON = "2026-03-01T12:00Z"
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import langsyne
 from langsyne import InvalidInput, LimitExceeded, limits
 
-pytestmark = pytest.mark.served_too
+pytestmark = [pytest.mark.served_too, pytest.mark.one_backend]
 
 
 def nested(levels, wrap=lambda inner: {"k": inner}):

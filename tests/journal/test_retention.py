@@ -8,7 +8,7 @@ import pytest
 
 from langsyne.importers import import_files
 
-pytestmark = pytest.mark.served_too
+pytestmark = [pytest.mark.served_too, pytest.mark.sometimes_served]
 
 
 def texts(memory):

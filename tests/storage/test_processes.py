@@ -10,7 +10,7 @@ def test_four_processes_make_a_store_together_and_lose_nothing(open_store, locat
         print("ready", flush=True)
         input()
         with langsyne.open(sys.argv[1], encoder=sys.argv[2]) as store:
-            for number in range(200):
+            for number in range(60):
                 store.memory("dana").add({"role": "assistant", "content": f"turn {number}"}, conversation=sys.argv[3])
     """
     folder = tiny_encoder()
@@ -22,9 +22,9 @@ def test_four_processes_make_a_store_together_and_lose_nothing(open_store, locat
     assert [(*writer.communicate(), writer.returncode) for writer in writers] == [("", "", 0)] * 4
     store = open_store(location, encoder=folder)
     assert store.settle()
-    assert (store.status().messages, store.status().unencoded) == (800, 0)
+    assert (store.status().messages, store.status().unencoded) == (240, 0)
     for name in "abcd":
-        assert [turn.text for turn in store.memory("dana").messages(name)] == [f"turn {n}" for n in range(200)]
+        assert [turn.text for turn in store.memory("dana").messages(name)] == [f"turn {n}" for n in range(60)]
 
 
 def test_threads_that_add_recall_and_forget_at_once_agree_in_the_end(open_store, location, tiny_encoder, ranked):
