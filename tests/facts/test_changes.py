@@ -142,6 +142,11 @@ def test_a_stated_end_closes_the_window(tell, values, end):
     assert (values(as_of="2026-03-10"), values(as_of="2026-03-20")) == (["amoxicillin"], [])
 
 
+def test_what_came_through_today_ends_nothing(tell, values):
+    tell("2026-03-02 i play the cello, also my divorce came through today")
+    assert "cello" in values(as_of="2026-04-01")
+
+
 def test_a_long_denial_is_a_fact(tell, memory):
     tell("2026-03-02 I have never written any database migrations or handled schema changes in this project.")
     assert {fact.negated for fact in memory.facts()} == {True}

@@ -145,7 +145,7 @@ def _dated(claim: Claim, sentence: Sentence) -> Claim:
     near = [each for each in sentence.times if overlap(each.span, clause) and distance(each) < _FURTHEST_TIME]
     near = [each for each in near if claim.attribute not in KEYED or not overlap(each.span, claim.span)]
     for phrase in sorted(near, key=distance, reverse=True):
-        if (end := states_an_end(sentence.text, phrase)) and claim.attribute not in _DATED_ANYWAY:
+        if (end := states_an_end(sentence.text, phrase, sentence.said_at)) and claim.attribute not in _DATED_ANYWAY:
             claim = replace(claim, until=end)
         else:
             claim = replace(claim, period=(phrase.period.start, phrase.period.end))

@@ -29,7 +29,7 @@ _TO_AN_HOUR = re.compile(
 )
 _ORDINAL = re.compile(r"\b(\d\d?)(?:st|nd|rd|th)\b")
 _DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
-_UNTIL = ("until", "till", "til", "through", "thru")
+_UNTIL, _THROUGH = ("until", "till", "til"), ("through", "thru")
 _AHEAD, _BEHIND = ("event", "commitment", "moved", "cancelled"), ("outcome", "news")
 _TIMELESS = ("preference", "constraint", "style", "goal", "difficulty", "about")
 LONGEST_QUOTE = 320  # characters
@@ -63,12 +63,13 @@ def quoted(clause: str, said_at: datetime, kinds: Mapping[str, float]) -> tuple[
     return dated(clause, said_at, "future" if is_ahead else "past" if behind - ahead >= 0.3 else None)
 
 
-def states_an_end(text: str, phrase: TimePhrase) -> datetime | None:
+def states_an_end(text: str, phrase: TimePhrase, said_at: datetime) -> datetime | None:
     """When what is said to last "until March", or "for the next two weeks", is over."""
     lead = [word for word in text[max(phrase.span[0] - 12, 0) : phrase.span[0]].lower().split() if word != "the"][-1:]
     said = [*lead, *(word for word in phrase.text.lower().split() if word != "the")]
     is_a_term = "for" in said[:2] and "next" in said and said[-1].endswith("s")
-    return phrase.period.end if is_a_term or not set(said[:2]).isdisjoint(_UNTIL) else None
+    is_ahead = phrase.period.end > said_at + _DAY  # what "came through today" has not ended
+    return phrase.period.end if is_a_term or not set(said[:2]).isdisjoint((*_UNTIL, *_THROUGH * is_ahead)) else None
 
 
 def dated(text: str, said_at: datetime, lean: Literal["past", "future"] | None) -> tuple[str, Due | None]:
