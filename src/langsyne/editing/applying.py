@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 
 from langsyne.dialogue.resent.fingerprints import struck_metadata
 from langsyne.editing import striking
+from langsyne.editing.effects import jottings_going, left_standing, unaffected
 from langsyne.editing.plan import Plan
-from langsyne.editing.planning import jottings_going, left_standing, unaffected
 from langsyne.facts import edits, loading, results, rows
 from langsyne.journal import directives, forgetting, jottings, memories, pins, readings, tombstones, writing
 from langsyne.journal.core import CONSOLIDATE, Journal

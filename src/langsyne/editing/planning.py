@@ -21,14 +21,12 @@ from langsyne.extraction import mentions
 from langsyne.extraction.statement import ANSWER, GAME, MENTION, OCCASION, Claim
 from langsyne.facts import rows
 from langsyne.facts.attributes import ATTRIBUTES
-from langsyne.facts.beliefs import Belief
-from langsyne.facts.ledger import Ledger, covers
 from langsyne.facts.operations import Stating
 from langsyne.facts.topics import topics
 from langsyne.journal import directives, forgetting, jottings, pins
 from langsyne.journal.directives import Anchor
 from langsyne.journal.forgetting import Selection
-from langsyne.journal.jottings import OFFER_PREFIX, Edit, Jotting
+from langsyne.journal.jottings import OFFER_PREFIX, Jotting
 from langsyne.journal.memories import MemoryRow
 from langsyne.journal.messages import Message, by_seq, last_heard, seqs_of
 from langsyne.journal.pins import Pin
@@ -312,43 +310,6 @@ def tool_data(message: Message) -> list[str]:
     """Its tools' arguments and results."""
     given = (each.get(name) for each in message.tools if isinstance(each, Mapping) for name in ("arguments", "result"))
     return [each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in given if each]
-
-
-def jottings_going(
-    connection: Connection, memory: MemoryRow, plan: Plan, changed: Mapping[int, Message]
-) -> list[Jotting]:
-    """All with words that a plan takes: those that it names, and those that came from its messages."""
-    stored = jottings.of_memory(connection, memory)
-    derived = {each.id for each in jottings.derived_from(connection, memory, plan.seqs)}
-    going = plan.jottings | derived.difference(each.id for each in unaffected(stored, plan, changed))
-    going |= {each.id for each in with_id(stored, plan.item)} if plan.item else set()
-    return [each for each in stored if each.id in going and jottings.text_of(each)]
-
-
-def unaffected(stored: Sequence[Jotting], plan: Plan, changed: Mapping[int, Message]) -> list[Jotting]:
-    """The companion's edits that rest on words which stay, though other words of their messages are struck."""
-    gone = {changed[seq].id for seq in plan.deleted}
-    remains = {changed[seq].id: striking.without(changed[seq].text, plan.struck.get(seq, [])) for seq in plan.revised}
-
-    def stands(edit: Edit) -> bool:
-        own = subject_of(edit.text or "").terms
-        is_explained = own <= {term for id_ in edit.sources for term in terms(remains.get(id_, ""))}
-        return edit.id not in plan.jottings and gone.isdisjoint(edit.sources) and is_explained
-
-    touched = (each for each in jottings.of_kind(Edit, stored) if not remains.keys().isdisjoint(each.sources))
-    return [each for each in touched if stands(each)]
-
-
-def left_standing(ledger: Ledger, plan: Plan, changed: Mapping[int, Message]) -> dict[Anchor, Belief]:
-    """The values of corrections that outlast the words which they corrected: "sesame", of "peanuts and sesame"."""
-    going = plan.anchors(changed)
-    return {
-        Anchor(said.origin.message_id, *said.claim.span): belief
-        for seq in plan.revised
-        for said, belief in ledger.beliefs.by_message.get(seq, ())
-        if said.overrules and not belief.retracted
-        if any(covers(each, said.overrules) for each in going) and not any(covers(each, said) for each in going)
-    }
 
 
 def _is_outreach(message: Message) -> bool:

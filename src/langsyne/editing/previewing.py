@@ -8,8 +8,9 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from langsyne.editing import striking
+from langsyne.editing.effects import jottings_going, left_standing
 from langsyne.editing.plan import Plan, merged
-from langsyne.editing.planning import jottings_going, left_standing, tool_data
+from langsyne.editing.planning import tool_data
 from langsyne.editing.results import Deletion, FactChange, Passage
 from langsyne.facts import loading
 from langsyne.facts.loading import LedgerCache
