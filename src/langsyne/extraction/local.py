@@ -1,6 +1,6 @@
 """The reader that needs no LLM: from a message, and the turns before it, to statements."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
@@ -15,7 +15,7 @@ from langsyne.extraction.model import Reading, Tagged, Turn
 from langsyne.extraction.statement import EARNEST, GAME, OCCASION, Claim, Statement, Transition
 from langsyne.journal.messages import Message
 from langsyne.language.english import is_foreign, speaks_of_self
-from langsyne.language.sentences import Span, overlap, sentences
+from langsyne.language.sentences import Span, lies_in, overlap, sentences
 from langsyne.language.tone import is_crisis
 from langsyne.language.words import terms
 
@@ -74,7 +74,7 @@ def _statements(message: Message, reading: Reading) -> Iterator[Statement]:
     chances = {span: reading.chances(span) for span in every}
     stances = {span: _stance(text, span, chances[span]) for span in every}
     unmeant = [*frames.borrowed(text), *(span for span in every if stances[span] in UNMEANT)]
-    tagged = [each for each in reading.tagged if not _starts_in(each.span, unmeant)]
+    tagged = [each for each in reading.tagged if not lies_in(each.span[0], unmeant)]
     times = message.times_named if tagged else []
     games = [Claim(GAME, "", span, text[slice(*span)], span[0], mode) for span, mode in frames.games(text)]
     earlier: list[Tagged] = []
@@ -102,18 +102,14 @@ def _statements(message: Message, reading: Reading) -> Iterator[Statement]:
 def _stance(text: str, clause: Span, chances: Mapping[str, float]) -> str:
     if sum(chances.get(stance, 0) for stance in UNMEANT) >= _SURE:
         return max(UNMEANT, key=chances.__getitem__)
-    if _starts_in(clause, frames.borrowed(text)):
+    if lies_in(clause[0], frames.borrowed(text)):
         return "quoted"
     return "asked" if text[clause[1] - 1] in "?？" or chances.get("request", 0) >= _SURE else "asserted"
 
 
-def _starts_in(span: Span, stretches: Iterable[Span]) -> bool:
-    return any(first <= span[0] < last for first, last in stretches)
-
-
 def _statement(sentence: Sentence, span: Span, stance: str, kinds: dict[str, float], held: list[Claim]) -> Statement:
     kinds = {kind: chance for kind, chance in kinds.items() if chance >= _LIKELY}
-    if not _starts_in(span, frames.borrowed(sentence.text)) and losses.is_grave(said := sentence.spelling(span)):
+    if not lies_in(span[0], frames.borrowed(sentence.text)) and losses.is_grave(said := sentence.spelling(span)):
         # The model may take these for a figure of speech, and it must not have the last word on them.
         kinds = (kinds if stance in EARNEST else {}) | {losses.GRAVE: 1.0}
         kinds |= {"worry": 1.0, NOTABLE: 1.0, "bare": 0} if is_crisis(said) else {}

@@ -12,6 +12,7 @@ from langsyne.facts.ledger import Stated
 from langsyne.facts.references import Origin
 from langsyne.journal import readings
 from langsyne.journal.memories import MemoryRow
+from langsyne.journal.messages import SPOKEN
 from langsyne.journal.readings import Finding
 from langsyne.language.sentences import Span, overlap
 from langsyne.storage.database import AnyRow
@@ -26,7 +27,7 @@ _LATEST_BEFORE = (
     select(_earlier.c.seq)
     .where(
         _earlier.c.memory_id == messages.c.memory_id,
-        _earlier.c.role.in_(("user", "assistant")),
+        _earlier.c.role.in_(SPOKEN),
         tuple_(_earlier.c.said_at, _earlier.c.position) < tuple_(messages.c.said_at, messages.c.position),
     )
     .order_by(_earlier.c.said_at.desc(), _earlier.c.position.desc())

@@ -9,13 +9,12 @@ from sqlalchemy import Connection, select, tuple_
 
 from langsyne.journal.core import LEARN, Journal
 from langsyne.journal.memories import MemoryRow
-from langsyne.journal.messages import IN_ORDER, Message, by_seq
+from langsyne.journal.messages import IN_ORDER, SPOKEN, Message, by_seq
 from langsyne.storage.database import in_chunks
 from langsyne.storage.schema import messages, rereads
 
 TURNS = 3
 FORKS_FROM = "forks_from"  # in the metadata of the first turn of a branch: the id of the turn that it follows
-_SPOKEN = ("user", "assistant")
 _LONGEST_PAUSE = timedelta(hours=6)
 
 
@@ -49,7 +48,7 @@ def reread_after(
 
 def _neighbours(connection: Connection, memory_id: int, seqs: Sequence[int], *, later: bool) -> dict[int, list[int]]:
     """Nearest first. It reads a range of each conversation: a subquery for each message is quadratic on PostgreSQL."""
-    spoken = messages.c.memory_id == memory_id, messages.c.role.in_(_SPOKEN)
+    spoken = messages.c.memory_id == memory_id, messages.c.role.in_(SPOKEN)
     places: dict[str | None, list[tuple[int, int]]] = defaultdict(list)
     for chunk in in_chunks(seqs):
         given = select(messages.c.conversation, *IN_ORDER).where(*spoken, messages.c.seq.in_(chunk))

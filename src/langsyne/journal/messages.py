@@ -16,6 +16,7 @@ from langsyne.storage.database import AnyRow, in_chunks
 from langsyne.storage.schema import from_micros, messages
 
 IN_ORDER = (messages.c.said_at, messages.c.position)
+SPOKEN = ("user", "assistant")  # the roles that take turns in a conversation
 RELAYED = "relayed"  # the key in the metadata of a message from a client that resends its history
 _LONGEST_LABEL = 120
 _DATED_CHARACTERS = 10_000  # longer texts are pasted documents, whose dates are not the speaker's

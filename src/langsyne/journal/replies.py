@@ -7,13 +7,11 @@ from dataclasses import replace
 from sqlalchemy import Connection, select, tuple_
 
 from langsyne.journal.memories import MemoryRow
-from langsyne.journal.messages import IN_ORDER
+from langsyne.journal.messages import IN_ORDER, SPOKEN
 from langsyne.journal.shapes import Draft
 from langsyne.language.scrubbing import scrub_echo, scrub_reply
 from langsyne.language.scrubbing.replies import TURNS, may_answer, unwordlike
 from langsyne.storage.schema import messages, to_micros
-
-SPOKEN = ("user", "assistant")
 
 
 def scrubbed(connection: Connection, memory: MemoryRow, drafts: Sequence[Draft]) -> list[Draft]:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 Span = tuple[int, int]
@@ -38,6 +38,10 @@ def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
 def shortened(text: str, characters: int) -> str:
     """Cut between words, if it is too long."""
     return text if len(text) <= characters else f"{text[:characters].rsplit(' ', 1)[0]}…"
+
+
+def lies_in(place: int, spans: Iterable[Span]) -> bool:
+    return any(start <= place < end for start, end in spans)
 
 
 def overlap(one: Span, other: Span) -> bool:

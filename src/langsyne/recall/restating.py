@@ -13,7 +13,7 @@ from langsyne.extraction.frames import borrowed
 from langsyne.journal.messages import Message
 from langsyne.language.encoder import Vectors
 from langsyne.language.figures import Figure, Shape, figures, is_a_state
-from langsyne.language.sentences import sentences
+from langsyne.language.sentences import lies_in, sentences
 from langsyne.language.words import terms
 from langsyne.recall.query import Query
 from langsyne.recall.ranking import Ranking
@@ -102,7 +102,7 @@ def _statements(query: Query, weights: Vectors, pick: Pick, message: Message) ->
             1 if own.intersection(word.terms) else 0.8 * bool(earlier.intersection(word.terms)) for word in query.words
         ]
         earlier = own
-        if (coverage := float(weights @ held)) and not any(first <= start < last for first, last in foreign):
+        if (coverage := float(weights @ held)) and not lies_in(start, foreign):
             yield _Statement(pick, message, text[start:end], coverage)
 
 
@@ -142,7 +142,7 @@ def _figured(ranking: Ranking, weights: Vectors, statements: Sequence[_Statement
         sentence = statement.sentence
         for figure in figures(sentence):
             wanted = figure.shape in shapes and (figure.value, figure.counts) not in given
-            if wanted and not any(first <= figure.start < last for first, last in borrowed(sentence)):
+            if wanted and not lies_in(figure.start, borrowed(sentence)):
                 lead = asked.intersection(terms(" ".join(sentence[: figure.start].split()[-_LEAD_WORDS:])))
                 coverage = statement.coverage + 0.05 * len(figure.counts & asked)
                 yield replace(statement, coverage=coverage, figure=figure, lead=lead)

@@ -17,7 +17,7 @@ from langsyne.dialogue.window import Exchange
 from langsyne.errors import InvalidInput
 from langsyne.journal import shapes, writing
 from langsyne.journal.memories import Scope
-from langsyne.journal.replies import SPOKEN
+from langsyne.journal.messages import SPOKEN
 from langsyne.journal.shapes import Draft
 from langsyne.language.blocks import without_ours
 from langsyne.language.envelopes import is_side_request, own_words
